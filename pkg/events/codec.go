@@ -1,0 +1,133 @@
+package events
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// envelope is an event as it is stored. The hash is the last member, and covers the bytes before it.
+type envelope[P any] struct {
+	V         int       `json:"v"`
+	SessionID string    `json:"session_id"`
+	Seq       uint64    `json:"seq"`
+	Time      time.Time `json:"ts"`
+	Type      Type      `json:"type"`
+	Actor     string    `json:"actor"`
+	Cause     uint64    `json:"cause"`
+	TraceID   string    `json:"trace_id"`
+	Input     bool      `json:"input,omitzero"`
+	More      bool      `json:"more,omitzero"`
+	Ignorable bool      `json:"ignorable,omitzero"`
+	Payload   P         `json:"payload"`
+	Hash      string    `json:"hash,omitzero"`
+}
+
+const (
+	hashOpen  = `,"hash":"`
+	hashClose = `"}`
+	hashTail  = len(hashOpen) + 2*sha256.Size + len(hashClose)
+)
+
+var deterministic = json.Deterministic(true)
+
+// Seal chains e to the hash before it ("" for seq 1), sets e.Hash, and appends e's line to dst.
+func Seal(dst []byte, e *Event, previous string) ([]byte, error) {
+	_, custom := e.Payload.(*Custom)
+	buf := bytes.NewBuffer(dst)
+	err := json.MarshalWrite(buf, &envelope[Payload]{
+		V: Version, SessionID: e.SessionID, Seq: e.Seq, Time: e.Time.UTC(), Type: e.Type(), Actor: e.Actor,
+		Cause: e.Cause, TraceID: e.TraceID, Input: e.Input, More: e.More, Ignorable: custom, Payload: e.Payload,
+	}, deterministic)
+	if err != nil {
+		return dst, fmt.Errorf("cannot store %s: %w", e.Type(), err)
+	}
+	buf.Truncate(buf.Len() - len("}"))
+	e.Hash = chain(previous, buf.Bytes()[len(dst):])
+	buf.WriteString(hashOpen + e.Hash + hashClose + "\n")
+	return buf.Bytes(), nil
+}
+
+func chain(previous string, body []byte) string {
+	h := sha256.New()
+	h.Write([]byte(previous))
+	h.Write(body)
+	var sum [sha256.Size]byte
+	return hex.EncodeToString(h.Sum(sum[:0]))
+}
+
+// Decode parses one line. It refuses an unknown version, and an unknown type that is not ignorable.
+func Decode(line []byte) (Event, error) {
+	var env envelope[payloadReader]
+	env.Payload.of = &env.Type
+	err := json.Unmarshal(line, &env)
+	switch {
+	case env.V != Version && env.V != 0:
+		return Event{}, fmt.Errorf("format version %d is unknown: this reel reads version %d", env.V, Version)
+	case err != nil:
+		return Event{}, err
+	case env.V == 0 || env.Seq == 0 || env.Type == "":
+		return Event{}, errors.New(`not a reel event: it needs "v", "seq" and "type"`)
+	}
+	if err := CheckSessionID(env.SessionID); err != nil {
+		return Event{}, err
+	}
+	payload, err := env.Payload.finish(env.Ignorable)
+	if err != nil {
+		return Event{}, fmt.Errorf("seq %d: %w", env.Seq, err)
+	}
+	return Event{
+		SessionID: env.SessionID, Seq: env.Seq, Time: env.Time, Actor: env.Actor, Cause: env.Cause,
+		TraceID: env.TraceID, Input: env.Input, More: env.More, Payload: payload, Hash: env.Hash,
+	}, nil
+}
+
+// payloadReader decodes a payload in one pass if the type came first, as it does in stored lines.
+// In a line whose members were reordered, it keeps the bytes until the type is known.
+type payloadReader struct {
+	of      *Type
+	payload Payload
+	raw     jsontext.Value
+}
+
+func (r *payloadReader) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if r.payload = newPayload(*r.of); r.payload != nil {
+		return json.UnmarshalDecode(dec, r.payload)
+	}
+	return json.UnmarshalDecode(dec, &r.raw)
+}
+
+func (r *payloadReader) finish(ignorable bool) (Payload, error) {
+	if r.payload != nil {
+		return r.payload, nil
+	}
+	if payload := newPayload(*r.of); payload != nil {
+		return payload, json.Unmarshal(r.raw, payload)
+	}
+	if !ignorable {
+		return nil, fmt.Errorf("event type %q is unknown and not marked ignorable", *r.of)
+	}
+	return &Custom{Name: *r.of, Data: r.raw}, nil
+}
+
+func newPayload(t Type) Payload {
+	sample, ok := core[t]
+	if !ok {
+		return nil
+	}
+	return reflect.New(reflect.TypeOf(sample).Elem()).Interface().(Payload)
+}
+
+// PeekType returns the type of a line that Seal wrote, without decoding it.
+func PeekType(line []byte) Type {
+	_, rest, _ := bytes.Cut(line, []byte(`"type":"`))
+	name, _, _ := bytes.Cut(rest, []byte(`"`))
+	return Type(name)
+}

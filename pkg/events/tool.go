@@ -1,0 +1,57 @@
+package events
+
+// ToolCall opens one call from the model response named by its cause. Its seq identifies the call.
+type ToolCall struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+}
+
+// ApprovalRequested holds the call named by its cause until a person decides.
+type ApprovalRequested struct {
+	Reason HoldReason `json:"reason"`
+}
+
+// HoldReason says why a call waits.
+type HoldReason string
+
+// The reasons for a call to wait.
+const (
+	// HoldListed means that the agent lists the tool under approve.
+	HoldListed HoldReason = "approve"
+	// HoldUnknown means that an earlier call of the tool has an unknown outcome.
+	HoldUnknown HoldReason = "unknown_outcome"
+)
+
+// Approval is a person's verdict on a held call. The envelope's actor says whose.
+type Approval struct {
+	Approved bool   `json:"approved"`
+	Reason   string `json:"reason,omitzero"`
+	Key      string `json:"key"`
+}
+
+// ToolStarted is a worker's claim on an unsafe call, committed before the tool runs.
+type ToolStarted struct {
+	// Nonce identifies the delivery. No other is ever granted the call.
+	Nonce string `json:"nonce"`
+}
+
+// ToolResult closes a call. It is an input if the tool answered, and a decision if the runtime did.
+type ToolResult struct {
+	Content string `json:"content"`
+	IsError bool   `json:"is_error,omitzero"`
+	// Unknown says that the call started and nobody knows whether it took effect.
+	Unknown bool `json:"unknown,omitzero"`
+	// Settles lists earlier calls whose settlement this result reports in place of running the tool.
+	Settles []uint64 `json:"settles,omitempty"`
+	Run
+}
+
+// ToolSettled says what became of the call named by its cause, whose outcome was unknown.
+type ToolSettled struct {
+	// Failed says that the call did not succeed.
+	Failed  bool   `json:"failed,omitzero"`
+	Content string `json:"content,omitzero"`
+	// Key is set if a person settled it, and empty for a late result.
+	Key string `json:"key,omitzero"`
+}

@@ -1,0 +1,64 @@
+package events
+
+// SessionStart is the first event of every session.
+type SessionStart struct {
+	// Seed is the session's only source of randomness, as 32 hex digits.
+	Seed   string            `json:"seed"`
+	User   string            `json:"user,omitzero"`
+	Labels map[string]string `json:"labels,omitempty"`
+	Extra  Provenance        `json:"extra"`
+}
+
+// Provenance says which code started a session, and where.
+type Provenance struct {
+	Reel        string `json:"reel"`
+	Environment string `json:"environment,omitzero"`
+	// Plugins maps each of the agent's plugin instances to its "factory@version".
+	Plugins map[string]string `json:"plugins,omitempty"`
+}
+
+// UserMessage is a message to the agent. It is logged on arrival, even if it has to queue.
+type UserMessage struct {
+	Content string `json:"content"`
+	// Key identifies the request that brought it, so that a repeat adds nothing.
+	Key string `json:"key"`
+	// Traceparent is the W3C trace context that the turn continues.
+	Traceparent string `json:"traceparent,omitzero"`
+}
+
+// TurnStart opens the turn that answers the user message named by its cause.
+type TurnStart struct {
+	Turn  int    `json:"turn"`
+	Agent string `json:"agent"`
+}
+
+// Note is text that the runtime adds to the conversation, in the user's role.
+type Note struct {
+	Content string `json:"content"`
+}
+
+// Cancel asks for the running turn to end.
+type Cancel struct {
+	Key string `json:"key"`
+}
+
+// TurnEnd closes a turn.
+type TurnEnd struct {
+	Status Status `json:"status"`
+	Error  string `json:"error,omitzero"`
+	Usage  Usage  `json:"usage"`
+	// Digest covers the conversation so far, so that replay notices a changed last reply.
+	Digest string `json:"digest"`
+}
+
+// Status is the state of a turn.
+type Status string
+
+// The states of a turn. The last three are final.
+const (
+	Running   Status = "running"
+	Waiting   Status = "waiting" // for a person
+	Completed Status = "completed"
+	Failed    Status = "failed"
+	Cancelled Status = "cancelled"
+)

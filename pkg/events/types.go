@@ -1,0 +1,86 @@
+package events
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Type names a kind of event.
+type Type string
+
+// Payload is the typed body of an event. Each core type has a struct of the same name.
+type Payload interface{ Type() Type }
+
+// The core event types.
+const (
+	TypeSessionStart      Type = "session_start"
+	TypeAgentDefined      Type = "agent_defined"
+	TypeUserMessage       Type = "user_message"
+	TypeTurnStart         Type = "turn_start"
+	TypeModelRequest      Type = "model_request"
+	TypeModelResponse     Type = "model_response"
+	TypeModelError        Type = "model_error"
+	TypeAttemptFailed     Type = "attempt_failed"
+	TypeRetry             Type = "retry"
+	TypeToolCall          Type = "tool_call"
+	TypeApprovalRequested Type = "approval_requested"
+	TypeApproval          Type = "approval"
+	TypeToolStarted       Type = "tool_started"
+	TypeToolResult        Type = "tool_result"
+	TypeToolSettled       Type = "tool_settled"
+	TypeNote              Type = "note"
+	TypeCancel            Type = "cancel"
+	TypeTurnEnd           Type = "turn_end"
+)
+
+func (*SessionStart) Type() Type      { return TypeSessionStart }
+func (*Agent) Type() Type             { return TypeAgentDefined }
+func (*UserMessage) Type() Type       { return TypeUserMessage }
+func (*TurnStart) Type() Type         { return TypeTurnStart }
+func (*ModelRequest) Type() Type      { return TypeModelRequest }
+func (*ModelResponse) Type() Type     { return TypeModelResponse }
+func (*ModelError) Type() Type        { return TypeModelError }
+func (*AttemptFailed) Type() Type     { return TypeAttemptFailed }
+func (*Retry) Type() Type             { return TypeRetry }
+func (*ToolCall) Type() Type          { return TypeToolCall }
+func (*ApprovalRequested) Type() Type { return TypeApprovalRequested }
+func (*Approval) Type() Type          { return TypeApproval }
+func (*ToolStarted) Type() Type       { return TypeToolStarted }
+func (*ToolResult) Type() Type        { return TypeToolResult }
+func (*ToolSettled) Type() Type       { return TypeToolSettled }
+func (*Note) Type() Type              { return TypeNote }
+func (*Cancel) Type() Type            { return TypeCancel }
+func (*TurnEnd) Type() Type           { return TypeTurnEnd }
+
+var core = byType(
+	&SessionStart{}, &Agent{}, &UserMessage{}, &TurnStart{},
+	&ModelRequest{}, &ModelResponse{}, &ModelError{}, &AttemptFailed{}, &Retry{},
+	&ToolCall{}, &ApprovalRequested{}, &Approval{}, &ToolStarted{}, &ToolResult{}, &ToolSettled{},
+	&Note{}, &Cancel{}, &TurnEnd{},
+)
+
+func byType(payloads ...Payload) map[Type]Payload {
+	index := make(map[Type]Payload, len(payloads))
+	for _, p := range payloads {
+		index[p.Type()] = p
+	}
+	return index
+}
+
+// Types lists the core event types in alphabetical order.
+func Types() []Type { return slices.Sorted(maps.Keys(core)) }
+
+// Custom is an event of a type that this version does not define, such as a plugin's own.
+// It is stored as ignorable, and never changes a decision.
+type Custom struct {
+	Name Type
+	Data jsontext.Value
+}
+
+// Type returns the event's own type name.
+func (c *Custom) Type() Type { return c.Name }
+
+// MarshalJSON stores the data alone, since the name is in the envelope.
+func (c *Custom) MarshalJSON() ([]byte, error) { return c.Data.MarshalJSON() }

@@ -1,0 +1,122 @@
+// Package plugin holds the contracts that plugin authors implement. Built-ins use the same ones.
+//
+// A Factory is registered under its manifest's name, and makes one instance for each entry of
+// the config that uses it. An instance lives through init (the factory's New), start, stop and
+// dispose; the last three are optional interfaces. Init checks settings and makes no network
+// call, so that a config can be checked anywhere. Instances are called from many goroutines.
+package plugin
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"reflect"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/reel/reel/pkg/events"
+)
+
+// Kind says which contract a plugin implements.
+type Kind string
+
+// The kinds of plugin.
+const (
+	KindModel    Kind = "model"    // implements Model
+	KindTool     Kind = "tool"     // implements Tool
+	KindStrategy Kind = "strategy" // implements Strategy
+)
+
+// Manifest describes a factory.
+type Manifest struct {
+	// Name is what a config's "use" says.
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	Kind    Kind   `json:"kind"`
+	// Summary is one line for "reel plugins".
+	Summary string `json:"summary,omitzero"`
+	// Provides and Requires name capabilities. A plugin starts after those that it requires.
+	Provides []string `json:"provides,omitempty"`
+	Requires []string `json:"requires,omitempty"`
+	// Subscribes lists the event types that it wants, or "*".
+	Subscribes []events.Type `json:"subscribes,omitempty"`
+	// Priority orders plugins that do not depend on each other: higher starts first.
+	Priority int `json:"priority,omitzero"`
+	// Schema is the JSON Schema of its settings. A property marked writeOnly is a secret.
+	Schema jsontext.Value `json:"config_schema,omitzero"`
+}
+
+// Plugin is an instance. It implements the contract of its manifest's kind.
+type Plugin any
+
+// Factory makes instances of one plugin.
+type Factory struct {
+	Manifest Manifest
+	// Settings is the Go type that Define derives Manifest.Schema from, when that is first needed.
+	Settings reflect.Type
+	// New is init: it makes an instance from its settings, a JSON object.
+	New func(env Env, settings jsontext.Value) (Plugin, error)
+	// Render, for models, rebuilds the exact body of a recorded request. It needs no instance.
+	Render func(sent events.Sent, context events.Context) ([]byte, error)
+}
+
+// Define makes a factory whose settings are a struct S. Fields take their names from json tags and
+// are required unless tagged omitzero or omitempty. A jsonschema tag describes a field, and
+// `secret:"true"` keeps its value out of logs and output.
+func Define[S, P any](manifest Manifest, init func(Env, S) (P, error)) Factory {
+	return Factory{
+		Manifest: manifest,
+		Settings: reflect.TypeFor[S](),
+		New: func(env Env, raw jsontext.Value) (Plugin, error) {
+			var settings S
+			if len(raw) > 0 {
+				if err := json.Unmarshal(raw, &settings, json.RejectUnknownMembers(true)); err != nil {
+					return nil, err
+				}
+			}
+			return init(env, settings)
+		},
+	}
+}
+
+// SettingError is an init error that names the setting at fault, so that it is reported with its line.
+type SettingError struct {
+	Key     string
+	Problem string
+}
+
+func (e *SettingError) Error() string { return fmt.Sprintf("%s: %s", e.Key, e.Problem) }
+
+// Env is all that an instance is given besides its settings.
+type Env struct {
+	// Name is the instance's name in the config.
+	Name string
+	// Dir is the absolute folder of the file that configured it. Relative paths start there.
+	Dir string
+	Log *slog.Logger
+	Now func() time.Time
+	// Rand is safe for concurrent use.
+	Rand *rand.Rand
+	// Secret reads a variable from the environment, such as a provider's usual key,
+	// and keeps its value out of the log from then on.
+	Secret func(variable string) string
+}
+
+// Starter is a plugin that connects or spawns something before its first call.
+type Starter interface {
+	// Start's context bounds the start alone. If Start fails it may be called again later.
+	Start(ctx context.Context) error
+}
+
+// Stopper is a plugin that undoes its Start. Stop comes after the last call has returned.
+type Stopper interface {
+	Stop(ctx context.Context) error
+}
+
+// Disposer is a plugin that undoes its init. Dispose comes last, whether or not it ever started.
+type Disposer interface {
+	Dispose() error
+}
