@@ -38,9 +38,11 @@ type ToolCall struct {
 	// Arguments is a JSON object that fits the tool's schema, as the model wrote it.
 	Arguments jsontext.Value `json:"arguments"`
 	// Key is unique to the call and the same on every attempt.
-	Key       string `json:"key"`
-	SessionID string `json:"session_id"`
-	User      string `json:"user,omitzero"`
+	Key string `json:"key"`
+	// Idempotent says that the call may be repeated. Otherwise nothing may ever send it twice.
+	Idempotent bool   `json:"idempotent,omitzero"`
+	SessionID  string `json:"session_id"`
+	User       string `json:"user,omitzero"`
 	// Traceparent is the W3C trace context to pass on.
 	Traceparent string `json:"traceparent,omitzero"`
 }
