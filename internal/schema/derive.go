@@ -1,0 +1,73 @@
+package schema
+
+import (
+	"cmp"
+	"encoding"
+	"reflect"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// Derive returns the schema of the JSON that decodes into t. A type that decodes itself from text
+// is a string, and one that decodes itself from JSON may be anything. A field tagged
+// `secret:"true"` is writeOnly.
+func Derive(t reflect.Type) (*jsonschema.Schema, error) {
+	custom := map[reflect.Type]*jsonschema.Schema{}
+	findCustom(t, custom, map[reflect.Type]bool{})
+	derived, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: custom})
+	if err != nil {
+		return nil, err
+	}
+	markSecrets(t, derived)
+	return derived, nil
+}
+
+func findCustom(t reflect.Type, custom map[reflect.Type]*jsonschema.Schema, seen map[reflect.Type]bool) {
+	if seen[t] {
+		return
+	}
+	seen[t] = true
+	switch reflect.New(t).Interface().(type) {
+	case encoding.TextUnmarshaler:
+		custom[t] = &jsonschema.Schema{Type: "string"}
+		return
+	case json.Unmarshaler, json.UnmarshalerFrom:
+		custom[t] = &jsonschema.Schema{}
+		return
+	}
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
+		findCustom(t.Elem(), custom, seen)
+	case reflect.Struct:
+		for field := range t.Fields() {
+			findCustom(field.Type, custom, seen)
+		}
+	}
+}
+
+func markSecrets(t reflect.Type, s *jsonschema.Schema) {
+	if s == nil {
+		return
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
+		if len(s.Types) == 1 {
+			s.Types = nil // a pointer to any JSON comes out as "only null"
+		}
+		markSecrets(t.Elem(), s)
+	case reflect.Slice, reflect.Array:
+		markSecrets(t.Elem(), s.Items)
+	case reflect.Map:
+		markSecrets(t.Elem(), s.AdditionalProperties)
+	case reflect.Struct:
+		for _, field := range reflect.VisibleFields(t) {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if property := s.Properties[cmp.Or(name, field.Name)]; property != nil {
+				property.WriteOnly = property.WriteOnly || field.Tag.Get("secret") == "true"
+				markSecrets(field.Type, property)
+			}
+		}
+	}
+}
