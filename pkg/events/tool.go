@@ -42,7 +42,7 @@ type ToolResult struct {
 	IsError bool   `json:"is_error,omitzero"`
 	// Unknown says that the call started and nobody knows whether it took effect.
 	Unknown bool `json:"unknown,omitzero"`
-	// Settles lists earlier calls whose settlement this result reports in place of running the tool.
+	// Settles lists the tool_settled events that this result reports in place of running the tool.
 	Settles []uint64 `json:"settles,omitempty"`
 	Run
 }

@@ -1,0 +1,108 @@
+package session
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reel/reel/pkg/events"
+)
+
+// Doubt is an unsafe call whose outcome is, or was, unknown. It guards its tool: new calls wait
+// until it is settled and the model has seen the settlement.
+type Doubt struct {
+	Seq uint64
+	events.ToolCall
+	Plugin  string
+	TraceID string
+	// Settled is the latest settlement, and SettledSeq its event.
+	Settled    *events.ToolSettled
+	SettledSeq uint64
+	// Told says that the history holds the settlement, and Seen that a request has carried it.
+	Told, Seen bool
+}
+
+func (s *State) doubt(call *Call) {
+	d := &Doubt{Seq: call.Seq, ToolCall: call.ToolCall, TraceID: s.Turn.TraceID}
+	if tool := s.Turn.tool(call.Name); tool != nil {
+		d.Plugin = tool.Plugin
+	}
+	s.Doubts = append(s.Doubts, d)
+}
+
+// doubtAt returns the doubt about the call with that seq, or nil.
+func (s *State) doubtAt(seq uint64) *Doubt {
+	if i := slices.IndexFunc(s.Doubts, func(d *Doubt) bool { return d.Seq == seq }); i >= 0 {
+		return s.Doubts[i]
+	}
+	return nil
+}
+
+func (s *State) settle(e *events.Event, settled *events.ToolSettled) error {
+	d := s.doubtAt(e.Cause)
+	if d == nil {
+		return errOutOfPlace
+	}
+	if settled.Key != "" {
+		s.Keys[settled.Key] = e.Seq
+	}
+	d.Settled, d.SettledSeq, d.Told, d.Seen = settled, e.Seq, false, false
+	return nil
+}
+
+// tell records that the history now holds these settlements.
+func (s *State) tell(settlements ...uint64) {
+	for _, d := range s.Doubts {
+		d.Told = d.Told || d.Settled != nil && slices.Contains(settlements, d.SettledSeq)
+	}
+}
+
+func (s *State) liftGuards() {
+	for _, d := range s.Doubts {
+		d.Seen = d.Told
+	}
+}
+
+// guards returns the doubts that keep a tool from running.
+func (s *State) guards(tool string) (guards []*Doubt) {
+	for _, d := range s.Doubts {
+		if d.Name == tool && !d.Seen {
+			guards = append(guards, d)
+		}
+	}
+	return guards
+}
+
+// settlementResult answers a guarded call with what became of the earlier ones.
+// It returns nil while any of them is unsettled.
+func settlementResult(guards []*Doubt) *events.ToolResult {
+	result := &events.ToolResult{}
+	lines := []string{"This call was not run, because you had not yet seen this:"}
+	for _, d := range guards {
+		if d.Settled == nil {
+			return nil
+		}
+		lines = append(lines, d.settlement())
+		result.Settles = append(result.Settles, d.SettledSeq)
+	}
+	result.Content = strings.Join(lines, "\n")
+	return result
+}
+
+func (d *Doubt) settlement() string {
+	verdict := "succeeded"
+	if d.Settled.Failed {
+		verdict = "failed"
+	}
+	text := fmt.Sprintf("The earlier call %s(%.500s), whose outcome was unknown, %s.", d.Name, d.Arguments, verdict)
+	if d.Settled.Content != "" {
+		text += " Its result: " + d.Settled.Content
+	}
+	return text
+}
+
+func unknownResult(cause string) *events.ToolResult {
+	return &events.ToolResult{IsError: true, Unknown: true, Content: fmt.Sprintf(
+		"The outcome of this call is unknown (%s). It may or may not have taken effect, and it will not be run again. "+
+			"An operator has to check it; do not tell the user that it succeeded or that it failed.", cause)}
+}

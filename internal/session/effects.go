@@ -1,0 +1,150 @@
+package session
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/plugin"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// Effect is a request that is in the log and waits for a worker's answer.
+type Effect struct {
+	Attempts
+	protocol.Address
+	Binding events.Binding
+	// Unsafe says that it must never run twice.
+	Unsafe bool
+	// Nonce is set once a worker has claimed it.
+	Nonce     string
+	ClaimedAt time.Time
+}
+
+// Effects lists the open effects.
+func (s *State) Effects() (open []Effect) {
+	if s.Turn == nil {
+		return nil
+	}
+	if request := s.Turn.Request; request != nil {
+		effect, _ := s.Effect(request.Seq)
+		return []Effect{effect}
+	}
+	for _, call := range s.Turn.Calls {
+		if effect, ok := s.Effect(call.Seq); ok {
+			open = append(open, effect)
+		}
+	}
+	return open
+}
+
+// Effect returns the open effect with that seq.
+func (s *State) Effect(seq uint64) (Effect, bool) {
+	if request := s.request(seq); request != nil {
+		model := s.Turn.Agent.Model
+		return Effect{Attempts: request.Attempts, Address: protocol.Address{Kind: plugin.KindModel, Name: model.Plugin}, Binding: model}, true
+	}
+	call := s.call(seq)
+	if call == nil || !call.open() {
+		return Effect{}, false
+	}
+	return s.callEffect(call)
+}
+
+// HeldEffect returns the effect that a held call would become if it were approved.
+func (s *State) HeldEffect(seq uint64) (Effect, bool) {
+	seq, err := s.pick(s.held(), seq, "")
+	if err != nil {
+		return Effect{}, false
+	}
+	return s.callEffect(s.call(seq))
+}
+
+func (s *State) callEffect(call *Call) (Effect, bool) {
+	tool := s.Turn.tool(call.Name)
+	if tool == nil {
+		return Effect{}, false
+	}
+	return Effect{
+		Attempts: call.Attempts, Address: protocol.Address{Kind: plugin.KindTool, Name: tool.Plugin}, Binding: tool.Binding,
+		Unsafe: !tool.Idempotent || call.Nonce != "", Nonce: call.Nonce, ClaimedAt: call.ClaimedAt,
+	}, true
+}
+
+// Answerer returns the plugin that may report on seq: that of an open effect, or of a call in doubt.
+func (s *State) Answerer(seq uint64) (protocol.Address, bool) {
+	if d := s.doubtAt(seq); d != nil {
+		return protocol.Address{Kind: plugin.KindTool, Name: d.Plugin}, true
+	}
+	effect, ok := s.Effect(seq)
+	return effect.Address, ok
+}
+
+// Work returns what a worker needs for an open effect. For a model, that is the messages which are
+// new since the last request or, given a fetch, the next page of those that the worker lacks.
+func (s *State) Work(effect Effect, fetch *protocol.Fetch) protocol.Work {
+	work := protocol.Work{
+		V: protocol.Version, Ref: protocol.Ref{SessionID: s.ID, Seq: effect.Seq, Attempt: effect.Attempt},
+		Partition: protocol.Partition(s.ID), Again: effect.Attempt > 1, Traceparent: s.Traceparent(),
+	}
+	if call := s.call(effect.Seq); call != nil {
+		work.Tool = &plugin.ToolCall{
+			Tool: call.Name, Arguments: call.arguments(), Key: s.callKey(call.Seq), Idempotent: !effect.Unsafe,
+			SessionID: s.ID, User: s.Start.User,
+		}
+		return work
+	}
+	messages := s.History.Messages
+	model := &protocol.ModelWork{Epoch: s.Start.Seed + s.Turn.Digest.String(), From: s.Turn.Request.From, Total: len(messages)}
+	if fetch != nil {
+		model.From = 0
+		if fetch.Epoch == model.Epoch {
+			model.From = min(max(fetch.Have, 0), model.Total)
+		}
+	}
+	if model.From == 0 {
+		model.Context = s.Context()
+	}
+	model.Messages = page(messages[model.From:])
+	work.Model = model
+	return work
+}
+
+// page returns as many messages as fit in a few megabytes, and at least one.
+func page(messages []events.Message) []events.Message {
+	room := 4 << 20
+	for i := range messages {
+		if room -= messages[i].Size(); room < 0 {
+			return messages[:max(i, 1)]
+		}
+	}
+	return messages
+}
+
+// Context returns what the model sees of the turn in progress.
+func (s *State) Context() events.Context {
+	agent := s.Turn.Agent
+	context := events.Context{System: agent.System, Messages: s.History.Messages}
+	for _, tool := range agent.Tools {
+		context.Tools = append(context.Tools, tool.ToolSpec)
+	}
+	return context
+}
+
+// callKey includes the seed, since two deployments may share a tool and a session id.
+func (s *State) callKey(seq uint64) string {
+	return s.Start.Seed + "-" + strconv.FormatUint(seq, 10)
+}
+
+// Traceparent returns the W3C trace context of the turn in progress. The span's id follows
+// from the log, so every kernel that works on the turn names the same one.
+func (s *State) Traceparent() string {
+	turn := s.Turn
+	span := Digest{}.with(s.callKey(turn.Seq)).String()[:16]
+	flags := "01"
+	if parent := turn.Message.Traceparent; parent != "" {
+		flags = parent[strings.LastIndexByte(parent, '-')+1:]
+	}
+	return "00-" + turn.TraceID + "-" + span + "-" + flags
+}

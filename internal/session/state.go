@@ -1,0 +1,152 @@
+// Package session is the agent loop as a pure state machine. It does no I/O and reads no clock.
+//
+// State.Apply folds one event into the state; recovery needs nothing else. Machine.Decide turns the
+// state and one input into the next events; the kernel commits them, and replay compares them.
+package session
+
+import (
+	"slices"
+	"time"
+
+	"github.com/reel/reel/pkg/events"
+)
+
+// StateVersion changes whenever State or Apply does, so that older snapshots are set aside.
+const StateVersion = 1
+
+// State is all that a session's events amount to. Its zero value is a session that has not started.
+type State struct {
+	ID    string
+	Seq   uint64
+	Now   time.Time // of the latest event
+	Start events.SessionStart
+	// Defined is the definition that the next message will get.
+	Defined *Definition
+	History History
+	// Queue holds the messages whose turns have not started.
+	Queue []Queued
+	// Turn is the turn in progress, if any.
+	Turn *Turn
+	// Ended holds every finished turn, oldest first.
+	Ended []Outcome
+	// Keys maps the key of every message and verdict to its seq.
+	Keys map[string]uint64
+	// Doubts holds every call that ended with an unknown outcome.
+	Doubts []*Doubt
+}
+
+// Definition is an agent with the digest of what its model sees of it.
+type Definition struct {
+	Agent  *events.Agent
+	Digest Digest
+}
+
+// tool returns the agent's tool of that name, or nil.
+func (d *Definition) tool(name string) *events.Tool {
+	for i := range d.Agent.Tools {
+		if d.Agent.Tools[i].Name == name {
+			return &d.Agent.Tools[i]
+		}
+	}
+	return nil
+}
+
+// Queued is a user message with the definition that was in force when it arrived.
+type Queued struct {
+	Seq     uint64
+	Message events.UserMessage
+	TraceID string
+	*Definition
+}
+
+// Turn is a turn in progress.
+type Turn struct {
+	Queued
+	Outcome   Outcome
+	StartedAt time.Time
+	Steps     int
+	// At most one of the following is set at a time.
+	Request  *Request
+	Response *events.ModelResponse // not yet acted on
+	Failure  *events.Failure       // not yet acted on
+	Calls    []*Call               // until the last has its result
+	// Cause is the seq of the event that the next step answers.
+	Cause uint64
+}
+
+// Outcome is what a turn came to, or has so far.
+type Outcome struct {
+	Message uint64
+	Status  events.Status
+	// Reply is the position in the history of the last response, counting from 1.
+	Reply int
+	Error string
+	Usage events.Usage
+}
+
+// Attempts tracks an effect from its request event to its result.
+type Attempts struct {
+	Seq       uint64
+	Attempt   int
+	NotBefore time.Time
+}
+
+// Request is an open model request.
+type Request struct {
+	Attempts
+	// From is the number of messages that the previous request of this epoch had.
+	From int
+}
+
+// Call is a tool call of the step in progress.
+type Call struct {
+	Attempts
+	events.ToolCall
+	Held events.HoldReason
+	// Nonce is set once a worker has claimed the call.
+	Nonce     string
+	ClaimedAt time.Time
+	Result    *events.ToolResult
+}
+
+func (c *Call) open() bool { return c.Result == nil && c.Held == "" }
+
+// call returns the step's call with that seq, or nil.
+func (s *State) call(seq uint64) *Call {
+	if s.Turn == nil {
+		return nil
+	}
+	i, found := slices.BinarySearchFunc(s.Turn.Calls, seq, func(c *Call, seq uint64) int { return int(c.Seq) - int(seq) })
+	if !found {
+		return nil
+	}
+	return s.Turn.Calls[i]
+}
+
+// request returns the open model request if it has that seq, or nil.
+func (s *State) request(seq uint64) *Request {
+	if s.Turn == nil || s.Turn.Request == nil || s.Turn.Request.Seq != seq {
+		return nil
+	}
+	return s.Turn.Request
+}
+
+// attempts returns the open effect with that seq, or nil.
+func (s *State) attempts(seq uint64) *Attempts {
+	if request := s.request(seq); request != nil {
+		return &request.Attempts
+	}
+	if call := s.call(seq); call != nil && call.open() {
+		return &call.Attempts
+	}
+	return nil
+}
+
+// Size is roughly the bytes that the state holds.
+func (s *State) Size() int {
+	size := 1024 + s.History.Bytes + 128*(len(s.Keys)+len(s.Ended))
+	if s.Defined != nil {
+		size += len(s.Defined.Agent.System) + 1024*len(s.Defined.Agent.Tools)
+	}
+	return size
+}

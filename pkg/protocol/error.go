@@ -1,0 +1,54 @@
+package protocol
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Error is a refusal that crosses processes.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Code classifies an Error.
+type Code string
+
+// The error codes. Only CodeUnavailable and CodeOverloaded are worth trying again.
+const (
+	CodeInvalid      Code = "invalid"
+	CodeUnauthorized Code = "unauthorized"
+	CodeForbidden    Code = "forbidden"
+	CodeNotFound     Code = "not_found"
+	CodeConflict     Code = "conflict" // the session is not in a state that allows it
+	CodeClosed       Code = "closed"   // the attempt is over, or another worker has it
+	CodeTooLarge     Code = "too_large"
+	CodeCorrupt      Code = "corrupt"
+	CodeOverloaded   Code = "overloaded"
+	CodeUnavailable  Code = "unavailable"
+)
+
+// Errorf makes an *Error.
+func Errorf(code Code, format string, args ...any) error {
+	return &Error{code, fmt.Sprintf(format, args...)}
+}
+
+// AsError returns err in the form that crosses processes. An unclassified error is taken to be passing.
+func AsError(err error) *Error {
+	if err == nil {
+		return nil
+	}
+	code := CodeUnavailable
+	if known, ok := errors.AsType[*Error](err); ok {
+		code = known.Code
+	}
+	return &Error{code, err.Error()}
+}
+
+// Is reports whether err is an *Error with the code.
+func Is(err error, code Code) bool {
+	known, ok := errors.AsType[*Error](err)
+	return ok && known.Code == code
+}

@@ -1,0 +1,68 @@
+package protocol
+
+import (
+	"time"
+
+	"github.com/reel/reel/pkg/events"
+)
+
+// Turn is where the answer to a message stands.
+type Turn struct {
+	SessionID string        `json:"session_id"`
+	Status    events.Status `json:"status"`
+	// Reply is the text of the turn's last model response.
+	Reply string       `json:"reply"`
+	Error string       `json:"error"`
+	Usage events.Usage `json:"usage"`
+	// Message is the seq of the user message that the turn answers.
+	Message uint64 `json:"message"`
+	// Pending lists the session's calls that wait for approval.
+	Pending []PendingCall `json:"pending,omitempty"`
+	// Unknown lists the session's calls whose outcome nobody has settled.
+	Unknown []PendingCall `json:"unknown,omitempty"`
+}
+
+// PendingCall is a tool call that needs a person.
+type PendingCall struct {
+	Seq       uint64            `json:"seq"`
+	Tool      string            `json:"tool"`
+	Arguments string            `json:"arguments"`
+	Reason    events.HoldReason `json:"reason"`
+	// Key is the idempotency key that the tool gets, to look the call up on its side.
+	Key string `json:"key"`
+}
+
+// Summary is a session's row in a list.
+type Summary struct {
+	SessionID string        `json:"session_id"`
+	Status    events.Status `json:"status"`
+	// Title is the start of the first message.
+	Title     string            `json:"title"`
+	Agent     string            `json:"agent"`
+	User      string            `json:"user"`
+	Labels    map[string]string `json:"labels,omitempty"`
+	Models    []string          `json:"models"`
+	Tools     []string          `json:"tools"`
+	StartedAt time.Time         `json:"started_at"`
+	UpdatedAt time.Time         `json:"updated_at"`
+	Turns     int               `json:"turns"`
+	Events    uint64            `json:"events"`
+	Usage     events.Usage      `json:"usage"`
+	// Unknown lists the seqs of calls whose outcome nobody has settled.
+	Unknown []uint64 `json:"unknown,omitempty"`
+	// Damage says why the summary may be incomplete.
+	Damage string `json:"damage,omitzero"`
+}
+
+// Filter picks sessions. Its zero value picks all.
+type Filter struct {
+	Agent  string        `json:"agent,omitzero"`
+	User   string        `json:"user,omitzero"`
+	Tool   string        `json:"tool,omitzero"`
+	Model  string        `json:"model,omitzero"`
+	Status events.Status `json:"status,omitzero"`
+	// Since picks sessions that have had an event since then.
+	Since time.Time `json:"since,omitzero"`
+	// Unknown picks sessions with an unsettled call.
+	Unknown bool `json:"unknown,omitzero"`
+}

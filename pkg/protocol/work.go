@@ -1,0 +1,130 @@
+package protocol
+
+import (
+	"time"
+
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/plugin"
+)
+
+const (
+	// BeatEvery is how often a worker beats.
+	BeatEvery = time.Second
+	// Silence is how long work may be missing from beats before the kernel gives up on its worker.
+	Silence = 5 * time.Second
+)
+
+// Ref names one attempt at an effect.
+type Ref struct {
+	SessionID string `json:"session_id"`
+	Seq       uint64 `json:"seq"`
+	Attempt   int    `json:"attempt"`
+}
+
+// Work asks a worker for one attempt. It may arrive more than once, and at several workers.
+type Work struct {
+	V int `json:"v"`
+	Ref
+	// Partition completes the subject for reports.
+	Partition int `json:"partition"`
+	// Again says that some worker may already have run this effect.
+	Again       bool   `json:"again,omitzero"`
+	Traceparent string `json:"traceparent,omitzero"`
+
+	// One of these is set, unless it was too large for a queue message: then the worker fetches it.
+	Tool  *plugin.ToolCall `json:"tool,omitzero"`
+	Model *ModelWork       `json:"model,omitzero"`
+}
+
+// ModelWork is a stretch of a model's context. The worker keeps the earlier messages, or fetches them.
+type ModelWork struct {
+	// Epoch names the context. Within an epoch, messages are only ever added.
+	Epoch string `json:"epoch"`
+	// From is the index of the first message here, and Total the number that the model must see.
+	From  int `json:"from"`
+	Total int `json:"total"`
+	// Context has its System and Tools only if From is 0.
+	events.Context
+}
+
+// Report is a worker's request about an attempt. It has one of the members after Nonce,
+// is answered with a Receipt, and may be repeated until it is.
+type Report struct {
+	Ref
+	// Nonce is random for each delivery of the work.
+	Nonce string `json:"nonce"`
+
+	// Claim asks to run an unsafe call.
+	Claim bool `json:"claim,omitzero"`
+	// Fetch asks for the work in full.
+	Fetch    *Fetch                `json:"fetch,omitzero"`
+	Result   *events.ToolResult    `json:"result,omitzero"`
+	Response *events.ModelResponse `json:"response,omitzero"`
+	Failed   *events.AttemptFailed `json:"failed,omitzero"`
+}
+
+// Fetch says which part of a model's context a worker already has.
+type Fetch struct {
+	Epoch string `json:"epoch,omitzero"`
+	Have  int    `json:"have,omitzero"`
+}
+
+// Receipt answers a Report. With no error, the report is on disk or the claim is granted.
+type Receipt struct {
+	Error *Error `json:"error,omitzero"`
+	Work  *Work  `json:"work,omitzero"`
+}
+
+// Beat says that a worker serves a plugin, and which work it holds.
+type Beat struct {
+	V int `json:"v"`
+	// Worker is random for each process, and Host says where that runs.
+	Worker string `json:"worker"`
+	Host   string `json:"host,omitzero"`
+	Offer
+	State WorkerState `json:"state,omitzero"`
+	// Problem says why the state is Unavailable.
+	Problem string `json:"problem,omitzero"`
+	Running []Ref  `json:"running,omitempty"`
+	// Queued is work that waits for a concurrency or rate limit.
+	Queued []Ref `json:"queued,omitempty"`
+}
+
+// Offer is what a worker announces about a plugin. Agents are resolved from it.
+type Offer struct {
+	Use     string            `json:"use,omitzero"`
+	Version string            `json:"version,omitzero"`
+	Route   string            `json:"route,omitzero"`
+	Timeout events.Duration   `json:"timeout"`
+	Retries int               `json:"retries"`
+	Tools   []plugin.ToolInfo `json:"tools,omitempty"`
+}
+
+// WorkerState says whether a worker takes new work.
+type WorkerState string
+
+// The states of a worker.
+const (
+	Ready       WorkerState = ""
+	Unavailable WorkerState = "unavailable" // its plugin is broken, and will be tried again
+	Draining    WorkerState = "draining"
+	Gone        WorkerState = "gone" // its last beat
+	Rehearsing  WorkerState = "dry_run"
+)
+
+// Delta is streamed text of the response to a model request. Deltas are not logged.
+type Delta struct {
+	Ref
+	// Nonce changes when the request is run again: text shown for another nonce is then void.
+	Nonce string `json:"nonce"`
+	// Index counts a nonce's deltas from 0, so that a late watcher knows that it missed some.
+	Index int `json:"index"`
+	plugin.Delta
+}
+
+// Rehearsal is recorded work for a worker in dry-run, which answers from the recording and runs nothing.
+type Rehearsal struct {
+	Work Work `json:"work"`
+	// Recorded is what the live worker reported, if the log holds it.
+	Recorded *Report `json:"recorded,omitzero"`
+}
