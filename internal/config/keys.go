@@ -1,0 +1,127 @@
+package config
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/reel/reel/internal/schema"
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/plugin"
+)
+
+// These structs define every key that is not a plugin's own. Checking, "config show" and the
+// schema for editors all derive from them.
+
+type fileKeys struct {
+	Include  []string                  `json:"include,omitzero" jsonschema:"Files or globs to merge first, relative to this file."`
+	External []string                  `json:"external,omitzero" jsonschema:"Models and tools that workers outside this config announce."`
+	Plugins  map[string]jsontext.Value `json:"plugins,omitzero" jsonschema:"Plugin instances by name."`
+	Agents   map[string]jsontext.Value `json:"agents,omitzero" jsonschema:"Agents by name. The one named default is used when none is named."`
+}
+
+type switchKeys struct {
+	Enabled bool `json:"enabled,omitzero" jsonschema:"Set to false to leave the entry out."`
+}
+
+type entryKeys struct {
+	Use string `json:"use" jsonschema:"The plugin to make an instance of."`
+	switchKeys
+}
+
+type callKeys struct {
+	entryKeys
+	Timeout     events.Duration `json:"timeout,omitzero" jsonschema:"The time allowed for one attempt, such as 30s. The default is 10m for a model and 60s for a tool."`
+	Retries     uint16          `json:"retries,omitzero" jsonschema:"Further attempts after a retryable failure. The default is 3 for a model and 2 for a tool."`
+	Concurrency uint32          `json:"concurrency,omitzero" jsonschema:"The most calls at once. The default is no limit."`
+	RateLimit   rate            `json:"rate_limit,omitzero" jsonschema:"The most calls in a period, such as 5/s or 100/m. The default is no limit."`
+}
+
+type toolKeys struct {
+	callKeys
+	Description string                    `json:"description,omitzero" jsonschema:"What the model is told that the tool does."`
+	Parameters  map[string]jsontext.Value `json:"parameters,omitzero" jsonschema:"The JSON Schema of the arguments."`
+	Idempotent  bool                      `json:"idempotent,omitzero" jsonschema:"Whether running a call twice is harmless. Only such calls are retried."`
+}
+
+type agentKeys struct {
+	switchKeys
+	Model    string   `json:"model" jsonschema:"The name of a model under plugins or external."`
+	System   string   `json:"system,omitzero" jsonschema:"The system prompt, sent as it is."`
+	Tools    []string `json:"tools,omitzero" jsonschema:"The names of the tools that the agent may call."`
+	Approve  []string `json:"approve,omitzero" jsonschema:"The tools whose calls wait for a person."`
+	MaxSteps uint32   `json:"max_steps,omitzero" jsonschema:"The most model calls in one turn. The default is 50."`
+	Strategy string   `json:"strategy,omitzero" jsonschema:"A strategy plugin, or an entry under plugins that uses one. The default is react."`
+}
+
+// loggedKeys are written to the log, so no variable is expanded in them.
+var loggedKeys = []string{"system", "description", "parameters"}
+
+var agentDefaults = agentKeys{MaxSteps: 50, Strategy: "react"}
+
+var callDefaults = map[plugin.Kind]callKeys{
+	plugin.KindModel: {Timeout: events.Duration(10 * time.Minute), Retries: 3},
+	plugin.KindTool:  {Timeout: events.Duration(time.Minute), Retries: 2},
+}
+
+// shape is a JSON Schema, as far as it gives names and types. A nil one allows anything.
+type shape = jsonschema.Schema
+
+type keyShapes struct {
+	file, switches, entry, call, tool, agent *shape
+}
+
+var shapes = sync.OnceValue(func() keyShapes {
+	return keyShapes{
+		file: derive[fileKeys](), switches: derive[switchKeys](), entry: derive[entryKeys](),
+		call: derive[callKeys](), tool: derive[toolKeys](), agent: derive[agentKeys](),
+	}
+})
+
+func derive[T any]() *shape {
+	derived, err := schema.Derive(reflect.TypeFor[T]())
+	if err != nil {
+		panic(err)
+	}
+	return derived
+}
+
+// commonShape describes the keys that the host handles for a kind of plugin.
+func commonShape(kind plugin.Kind) *shape {
+	switch kind {
+	case plugin.KindModel:
+		return shapes().call
+	case plugin.KindTool:
+		return shapes().tool
+	default:
+		return shapes().entry
+	}
+}
+
+// rate is calls per second, written as "5/s", "100/m" or "10/30s".
+type rate float64
+
+func (r *rate) UnmarshalText(text []byte) error {
+	if string(text) == "0" {
+		*r = 0
+		return nil
+	}
+	count, per, _ := strings.Cut(strings.ReplaceAll(string(text), " ", ""), "/")
+	if per == "s" || per == "m" || per == "h" {
+		per = "1" + per
+	}
+	calls, countErr := strconv.ParseFloat(count, 64)
+	period, periodErr := time.ParseDuration(per)
+	if countErr != nil || periodErr != nil || period <= 0 || !(calls >= 0 && calls <= math.MaxInt32) {
+		return fmt.Errorf("%.40q is not a rate such as 5/s, 100/m or 1000/h", text)
+	}
+	*r = rate(calls / period.Seconds())
+	return nil
+}

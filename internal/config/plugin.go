@@ -1,0 +1,153 @@
+package config
+
+import (
+	"errors"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/reel/reel/internal/schema"
+	"github.com/reel/reel/internal/secret"
+	"github.com/reel/reel/internal/suggest"
+	"github.com/reel/reel/pkg/plugin"
+)
+
+func (b *builder) addPlugin(entry *node) {
+	enabled, ok := b.enabled("plugins", entry, "use")
+	if ok && !enabled {
+		b.disabled[entry.key] = entry
+		return
+	}
+	p := &Plugin{Name: entry.key, entry: entry}
+	if !ok || !b.findFactory(p) {
+		b.plugins[p.Name] = nil
+		return
+	}
+	common := commonShape(p.Factory.Manifest.Kind)
+	b.readCommonKeys(p, entry.filter(func(key string) bool { return common.Properties[key] != nil }), common)
+	p.settings = entry.filter(func(key string) bool { return common.Properties[key] == nil })
+	unresolved := converter{}
+	p.convert(&unresolved)
+	b.faults = append(b.faults, unresolved.faults...)
+	b.plugins[p.Name] = p
+	b.config.Plugins = append(b.config.Plugins, p)
+}
+
+func (b *builder) findFactory(p *Plugin) bool {
+	use := p.entry.get("use")
+	if use.isNull() {
+		b.add(p.entry.position, p.path(), `the key "use" is required%s`, suggest.Hint("", b.registry.Names()))
+		return false
+	}
+	var keys entryKeys
+	if !b.decode(p.entry.with([]*node{use}), p.path(), shapes().entry, &keys) {
+		return false
+	}
+	var err error
+	if p.schema, err = b.registry.Settings(keys.Use); err == nil {
+		p.Factory, _ = b.registry.Lookup(keys.Use)
+		p.Dir, err = filepath.Abs(filepath.Dir(use.file))
+	}
+	if err != nil {
+		b.add(use.position, p.path()+".use", "%v", err)
+	}
+	return err == nil
+}
+
+func (b *builder) readCommonKeys(p *Plugin, common *node, s *shape) {
+	keys := toolKeys{callKeys: callDefaults[p.Factory.Manifest.Kind]}
+	if !b.decode(common, p.path(), s, &keys) {
+		return
+	}
+	p.Timeout, p.Retries = time.Duration(keys.Timeout), int(keys.Retries)
+	p.Concurrency, p.RateLimit = int(keys.Concurrency), float64(keys.RateLimit)
+	p.Description, p.Idempotent = keys.Description, keys.Idempotent
+	if timeout := common.get("timeout"); timeout != nil && p.Timeout <= 0 {
+		b.add(timeout.position, p.path()+".timeout", "must be longer than 0s")
+	}
+	if keys.Parameters == nil {
+		return
+	}
+	// The decoded map has lost the order of its keys, which a model's answers depend on.
+	parameters, path := common.get("parameters"), p.path()+".parameters"
+	p.Parameters, _ = b.convert(parameters, place{verbatim: true})
+	if _, err := schema.Compile(p.Parameters); err != nil {
+		b.addSchemaError(parameters, path, "not valid in a JSON Schema: ", err)
+	} else if kind := parameters.get("type"); kind != nil && kind.kind == scalarNode && kind.text != "object" {
+		b.add(kind.position, path+".type", `must be "object", since a call's arguments are one`)
+	}
+}
+
+// addSchemaError places each fault of a failed check at its own line.
+func (f *faults) addSchemaError(n *node, path, prefix string, err error) {
+	found, ok := errors.AsType[schema.Faults](err)
+	if !ok {
+		f.add(n.position, path, "%v", err)
+	}
+	for _, fault := range found {
+		at, key := n.follow(path, fault.Path)
+		f.add(at, key, "%s%s", prefix, fault.Problem)
+	}
+}
+
+func (p *Plugin) path() string { return "plugins." + p.Name }
+
+// place is where the plugin's own settings sit. A strategy's are logged, so they take no variables.
+func (p *Plugin) place() place {
+	kind := p.Factory.Manifest.Kind
+	return place{
+		path: p.path(), shape: p.schema.Shape, verbatim: kind == plugin.KindStrategy,
+		otherKeys: commonShape(kind).PropertyOrder,
+	}
+}
+
+func (p *Plugin) convert(c *converter) jsontext.Value {
+	settings, ok := c.convert(p.settings, p.place())
+	if ok && !c.deferred && p.schema.Checker != nil {
+		if err := p.schema.Checker.Check(settings); err != nil {
+			c.addSchemaError(p.settings, p.path(), "", err)
+		}
+	}
+	return settings
+}
+
+// Resolve returns the plugin's own settings as a JSON object that fits its schema, with the
+// variables filled in from lookup. It adds the secrets among them to secrets.
+func (p *Plugin) Resolve(lookup func(string) (string, bool), secrets *secret.Set) (jsontext.Value, error) {
+	c := converter{lookup: lookup, secret: secrets.Add}
+	settings := p.convert(&c)
+	if err := c.err(); err != nil {
+		return nil, err
+	}
+	return settings, nil
+}
+
+// Blame places an error about the plugin at its entry, or at the setting that the error names.
+func (p *Plugin) Blame(err error) *Error {
+	if setting, ok := errors.AsType[*plugin.SettingError](err); ok {
+		steps := strings.FieldsFunc(setting.Key, func(r rune) bool { return strings.ContainsRune(".[]", r) })
+		at, key := p.entry.follow(p.path(), steps)
+		return at.errorf(key, "%s", setting.Problem)
+	}
+	if _, ok := err.(*json.SemanticError); ok { //nolint:errorlint // a wrapped one is about other JSON than the settings
+		return decodeError(p.entry, p.path(), err)
+	}
+	return p.entry.errorf(p.path(), "%v", err)
+}
+
+// CheckInstance reports what only the instance can tell: whether it is the kind of tool that the config takes it for.
+func (p *Plugin) CheckInstance(instance plugin.Plugin) error {
+	if _, ok := instance.(plugin.Toolset); !ok {
+		return p.unlessToolset.err()
+	}
+	var found faults
+	for _, key := range []string{"description", "parameters"} {
+		if given := p.entry.get(key); !given.isNull() {
+			found.add(given.position, joinKey(p.path(), key), "does not apply: %s describes its own tools", p.Factory.Manifest.Name)
+		}
+	}
+	return found.err()
+}
