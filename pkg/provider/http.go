@@ -1,0 +1,149 @@
+package provider
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/reel/reel/pkg/events"
+)
+
+const (
+	// maxWire bounds a reply's body, or one event of it. JSON can take six bytes for one of text.
+	maxWire = 7 * events.MaxValue
+	// maxErrorBody bounds what is read of an answer that is not a reply.
+	maxErrorBody = 64 << 10
+	writeBuffer  = 16 << 10
+	// drainTime is how long a stream may take to close after its last event, for its connection to be kept.
+	drainTime = 50 * time.Millisecond
+)
+
+// transport is shared, so that connections outlive a reload. It is used without an http.Client,
+// which would follow redirects with the key and put the URL in its errors.
+var transport http.RoundTripper = &http.Transport{
+	Proxy:               http.ProxyFromEnvironment,
+	DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+	TLSHandshakeTimeout: 30 * time.Second,
+	ForceAttemptHTTP2:   true,
+	HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+	MaxIdleConnsPerHost: 4096,
+	IdleConnTimeout:     90 * time.Second,
+	WriteBufferSize:     writeBuffer,
+}
+
+// exchange posts body, and feeds the answer to decoder as its Content-Type says.
+func (e *Endpoint) exchange(ctx context.Context, body body, decoder Decoder, reply *Reply) error {
+	request := e.request.WithContext(ctx)
+	request.Body, request.ContentLength = body.reader(), int64(body.size())
+	request.GetBody = func() (io.ReadCloser, error) { return body.reader(), nil }
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+
+	switch {
+	case response.StatusCode/100 != 2:
+		return refusal(response)
+	case strings.HasPrefix(strings.ToLower(response.Header.Get("Content-Type")), "text/event-stream"):
+		reply.streamed = true
+		err = readStream(response.Body, decoder, reply)
+	default:
+		err = readWhole(response, decoder)
+	}
+	if err != nil {
+		return err
+	}
+	if err := decoder.End(); err != nil {
+		return err
+	}
+	return reply.end()
+}
+
+func readStream(body io.ReadCloser, decoder Decoder, reply *Reply) error {
+	stream := newEventReader(body, maxWire)
+	for {
+		event, err := stream.next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case event.name == "error":
+			return Failure(0, event.data)
+		case len(event.data) == 0 || event.name == "ping":
+			continue
+		}
+		last, err := decoder.Event(event.data)
+		switch {
+		case err != nil && event.unended && !jsontext.Value(event.data).IsValid(lenient):
+			return ErrCut
+		case err != nil:
+			return err
+		case last:
+			drain(body)
+			return nil
+		}
+		if err := reply.checkSize(); err != nil {
+			return err
+		}
+	}
+}
+
+// drain reads on to the end of a body, which lets its connection be used again.
+func drain(body io.ReadCloser) {
+	timer := time.AfterFunc(drainTime, func() { body.Close() })
+	defer timer.Stop()
+	_, _ = io.Copy(io.Discard, body) // the reply is whole either way
+}
+
+func readWhole(response *http.Response, decoder Decoder) error {
+	if response.ContentLength > maxWire {
+		return errTooLarge
+	}
+	var buf bytes.Buffer
+	buf.Grow(int(min(max(response.ContentLength, 0), 1<<20)) + bytes.MinRead)
+	if _, err := buf.ReadFrom(io.LimitReader(response.Body, maxWire+1)); err != nil {
+		return err
+	}
+	body := bytes.TrimSpace(bytes.TrimPrefix(buf.Bytes(), byteOrderMark))
+	switch {
+	case buf.Len() > maxWire:
+		return errTooLarge
+	case len(body) == 0:
+		return ErrCut
+	case body[0] != '{':
+		return Malformed(fmt.Sprintf("it is %q, not a JSON object: check base_url", response.Header.Get("Content-Type")))
+	}
+	return decoder.Whole(body)
+}
+
+// refusal classifies an answer whose status is not success.
+func refusal(response *http.Response) *events.Failure {
+	if response.StatusCode/100 == 3 {
+		return &events.Failure{
+			Kind: events.KindInvalidRequest, Status: response.StatusCode,
+			Message: "the server redirects, and redirects are not followed: set base_url to the final address",
+		}
+	}
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody)) // the status says enough without it
+	failure := Failure(response.StatusCode, body)
+	switch response.Header.Get("X-Should-Retry") {
+	case "true":
+		failure.Retryable = true
+	case "false":
+		failure.Retryable = false
+	}
+	if failure.Retryable {
+		failure.RetryAfter = events.Duration(RetryAfter(response.Header, time.Now()))
+	}
+	return failure
+}
