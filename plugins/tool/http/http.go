@@ -8,12 +8,12 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
+	"github.com/reel/reel/pkg/provider"
 )
 
 type settings struct {
@@ -62,7 +62,13 @@ func newTool(_ plugin.Env, s settings) (*tool, error) {
 }
 
 func newTransport() *http.Transport {
-	return &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 4096, IdleConnTimeout: 90 * time.Second}
+	return &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		TLSHandshakeTimeout: 30 * time.Second,
+		HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+		MaxIdleConnsPerHost: 4096,
+		IdleConnTimeout:     90 * time.Second,
+	}
 }
 
 func (t *tool) Call(ctx context.Context, call plugin.ToolCall) (plugin.ToolResult, error) {
@@ -109,10 +115,9 @@ func refusal(response *http.Response, body []byte, idempotent bool) (plugin.Tool
 	if !lostByProxy && (!idempotent || !passing) {
 		return plugin.ToolResult{Content: report, IsError: true}, nil
 	}
-	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
 	failure := &events.Failure{
 		Kind: events.KindServer, Message: clip(report), Status: status,
-		Retryable: idempotent, RetryAfter: events.Duration(time.Duration(seconds) * time.Second),
+		Retryable: idempotent, RetryAfter: events.Duration(provider.RetryAfter(response.Header, time.Now())),
 	}
 	switch status {
 	case http.StatusTooManyRequests:
