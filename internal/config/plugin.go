@@ -39,6 +39,12 @@ func (b *builder) addPlugin(entry *node) {
 func (b *builder) findFactory(p *Plugin) bool {
 	use := p.entry.get("use")
 	if use.isNull() {
+		for _, child := range p.entry.children {
+			if child != use && suggest.Nearest(child.key, []string{"use"}) != "" {
+				b.add(child.position, p.path(), `unknown key %q (did you mean "use"?)`, child.key)
+				return false
+			}
+		}
 		b.add(p.entry.position, p.path(), `the key "use" is required%s`, suggest.Hint("", b.registry.Names()))
 		return false
 	}

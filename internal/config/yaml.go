@@ -8,8 +8,6 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
-	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -43,7 +41,7 @@ func parseYAML(file string, data []byte, room *int) (root *node, err error) {
 	}
 	text := strings.ReplaceAll(string(data), "\r\n", "\n")
 	b := &treeBuilder{file: file, room: room, anchors: map[string]anchor{}}
-	parsed, err := parser.Parse(lexer.Tokenize(text), 0, parser.AllowDuplicateMapKey())
+	parsed, err := parseSyntax(text, pieceLength)
 	if err != nil {
 		return nil, b.syntaxError(err, text)
 	}
