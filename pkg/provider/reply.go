@@ -87,14 +87,21 @@ func (r *Reply) AddArguments(call *Call, fragment jsontext.Value) {
 	r.size += len(call.arguments.Add(fragment))
 }
 
-// AddLogprobs appends the elements of a JSON array to the reply's list.
-func (r *Reply) AddLogprobs(list jsontext.Value) {
+// SetArguments replaces a call's arguments with their final value.
+func (r *Reply) SetArguments(call *Call, arguments jsontext.Value) {
+	r.size -= call.arguments.whole.Len()
+	call.arguments = Text{}
+	r.AddArguments(call, arguments)
+}
+
+// AddLogprobs appends the elements of a JSON array to the reply's list, and says whether it had any.
+func (r *Reply) AddLogprobs(list jsontext.Value) bool {
 	if list.Kind() != '[' {
-		return
+		return false
 	}
 	elements := bytes.TrimSpace(list[1 : len(list)-1])
 	if len(elements) == 0 {
-		return
+		return false
 	}
 	if r.logprobs == nil {
 		r.logprobs = append(r.logprobs, '[')
@@ -103,6 +110,7 @@ func (r *Reply) AddLogprobs(list jsontext.Value) {
 	}
 	r.logprobs = append(append(r.logprobs, elements...), ']')
 	r.Charge(len(elements))
+	return true
 }
 
 // Charge counts one more thing of size bytes that a decoder holds on to, so that no stream

@@ -20,12 +20,16 @@ import (
 	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/provider"
 	"github.com/reel/reel/pkg/provider/providertest"
+	"github.com/reel/reel/plugins/model/anthropic"
 	"github.com/reel/reel/plugins/model/deepseek"
 	"github.com/reel/reel/plugins/model/openai"
+	"github.com/reel/reel/plugins/model/openairesponses"
 )
 
 var formats = map[string][]plugin.Factory{
-	"chat": {openai.Factory(), deepseek.Factory()},
+	"chat":      {openai.Factory(), deepseek.Factory()},
+	"anthropic": {anthropic.Factory()},
+	"responses": {openairesponses.Factory()},
 }
 
 const local = `{"base_url":"http://127.0.0.1/v1","model":"m"}`

@@ -90,8 +90,11 @@ func (c *Codec) Open(w *provider.Writer, system string, tools []events.ToolSpec)
 
 // Message implements provider.Codec.
 func (c *Codec) Message(w *provider.Writer, m *events.Message) {
-	out := message{Role: m.Role, Content: &m.Content, ToolCallID: m.CallID, Name: m.Tool}
-	if m.Role == events.RoleAssistant {
+	out := message{Role: m.Role, Content: &m.Content}
+	switch m.Role {
+	case events.RoleTool:
+		out.ToolCallID, out.Name = m.CallID, provider.ToolName(m.Tool)
+	case events.RoleAssistant:
 		c.addReasoning(w, m, &out)
 		c.addCalls(w, m, &out)
 	}
@@ -120,7 +123,7 @@ func (c *Codec) addCalls(w *provider.Writer, m *events.Message, out *message) {
 	out.ToolCalls = make([]toolCall, len(m.Calls))
 	for i := range m.Calls {
 		call := &m.Calls[i]
-		out.ToolCalls[i] = toolCall{ID: call.ID, Type: "function", Function: function{call.Name, provider.Arguments(call)}}
+		out.ToolCalls[i] = toolCall{ID: call.ID, Type: "function", Function: function{provider.ToolName(call.Name), provider.Arguments(call)}}
 		w.Restore(call.Opaque, c.Format, &out.ToolCalls[i].ExtraContent)
 	}
 	if first := &out.ToolCalls[0]; first.ExtraContent == nil && strings.HasSuffix(c.Format, geminiHost) {

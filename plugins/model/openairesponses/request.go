@@ -1,0 +1,117 @@
+package openairesponses
+
+import (
+	"github.com/go-json-experiment/json"
+
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/provider"
+)
+
+type tool struct {
+	Type string `json:"type"`
+	events.ToolSpec
+	// Strict is sent as false, since strict mode refuses most schemas and makes optional arguments required.
+	Strict bool `json:"strict"`
+}
+
+// label is what a message or call must carry back besides its content.
+type label struct {
+	// ID ties the item to the reasoning before it.
+	ID    string `json:"id,omitzero"`
+	Phase string `json:"phase,omitzero"`
+}
+
+type plainMessage struct {
+	Role    events.Role `json:"role"`
+	Content string      `json:"content"`
+	Phase   string      `json:"phase,omitzero"`
+}
+
+type outputMessage struct {
+	Type string `json:"type"`
+	label
+	Role    events.Role  `json:"role"`
+	Status  string       `json:"status"`
+	Content []outputText `json:"content"`
+}
+
+type outputText struct {
+	Type        string     `json:"type"`
+	Text        string     `json:"text"`
+	Annotations []struct{} `json:"annotations"`
+}
+
+type functionCall struct {
+	Type      string `json:"type"`
+	ID        string `json:"id,omitzero"`
+	CallID    string `json:"call_id"`
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+}
+
+type functionOutput struct {
+	Type   string `json:"type"`
+	CallID string `json:"call_id"`
+	Output string `json:"output"`
+}
+
+type codec struct {
+	format string
+	ids    provider.CallIDs
+}
+
+func (c *codec) Open(w *provider.Writer, system string, tools []events.ToolSpec) {
+	if system != "" {
+		w.Raw(`,"instructions":`)
+		w.Value(system)
+	}
+	if len(tools) > 0 {
+		w.Raw(`,"tools":[`)
+		for _, spec := range tools {
+			spec.Parameters = provider.Schema(&spec)
+			w.Element(&tool{Type: "function", ToolSpec: spec})
+		}
+		w.Raw("]")
+	}
+	w.Raw(`,"input":[`)
+}
+
+func (c *codec) Message(w *provider.Writer, m *events.Message) {
+	switch m.Role {
+	case events.RoleUser:
+		w.Element(&plainMessage{Role: m.Role, Content: m.Content})
+	case events.RoleTool:
+		w.Element(&functionOutput{"function_call_output", c.ids.Result(m.CallID), m.Content})
+	case events.RoleAssistant:
+		var layout []provider.Part
+		w.Restore(m.Opaque, c.format, &layout)
+		for _, part := range provider.Arrange(layout, m) {
+			c.part(w, &part)
+		}
+	}
+}
+
+func (c *codec) part(w *provider.Writer, part *provider.Part) {
+	if part.Kind == provider.PartState {
+		w.Element(part.Data)
+		return
+	}
+	var kept label
+	if part.Data != nil {
+		w.Check(json.Unmarshal(part.Data, &kept))
+	}
+	switch call := part.Call; {
+	case call != nil:
+		w.Element(&functionCall{"function_call", kept.ID, c.ids.Call(call.ID), provider.ToolName(call.Name), provider.Arguments(call)})
+	case kept.ID == "":
+		w.Element(&plainMessage{events.RoleAssistant, part.Text, kept.Phase})
+	default:
+		w.Element(&outputMessage{"message", kept, events.RoleAssistant, "completed", []outputText{{Type: "output_text", Text: part.Text}}})
+	}
+}
+
+func (c *codec) Tail() string { return "]}" }
+
+func (c *codec) Decoder(reply *provider.Reply) provider.Decoder {
+	return &decoder{reply: reply, byIndex: map[int]*arriving{}}
+}
