@@ -124,10 +124,3 @@ func newPayload(t Type) Payload {
 	}
 	return reflect.New(reflect.TypeOf(sample).Elem()).Interface().(Payload)
 }
-
-// PeekType returns the type of a line that Seal wrote, without decoding it.
-func PeekType(line []byte) Type {
-	_, rest, _ := bytes.Cut(line, []byte(`"type":"`))
-	name, _, _ := bytes.Cut(rest, []byte(`"`))
-	return Type(name)
-}

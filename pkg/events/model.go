@@ -36,6 +36,15 @@ type ModelResponse struct {
 	Run
 }
 
+// Size is the bytes of text, reasoning and arguments, which MaxValue limits.
+func (r *ModelResponse) Size() int {
+	size := len(r.Text) + len(r.Reasoning)
+	for _, call := range r.Calls {
+		size += len(call.Arguments)
+	}
+	return size
+}
+
 // Run says when an attempt ran on its worker.
 type Run struct {
 	StartedAt time.Time `json:"started_at,omitzero"`

@@ -3,6 +3,8 @@ package protocol
 import (
 	"errors"
 	"fmt"
+
+	"github.com/reel/reel/pkg/events"
 )
 
 // Error is a refusal that crosses processes.
@@ -12,6 +14,14 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// Verdict is the part of every reply that says whether the request was refused.
+type Verdict struct {
+	Error *Error `json:"error,omitzero"`
+}
+
+// Refusal returns the reply's error, or nil.
+func (v Verdict) Refusal() *Error { return v.Error }
 
 // Code classifies an Error.
 type Code string
@@ -35,16 +45,19 @@ func Errorf(code Code, format string, args ...any) error {
 	return &Error{code, fmt.Sprintf(format, args...)}
 }
 
-// AsError returns err in the form that crosses processes. An unclassified error is taken to be passing.
-func AsError(err error) *Error {
+// Refuse returns err, which may be nil, in the form that crosses processes.
+// An unclassified error is taken to be passing.
+func Refuse(err error) Verdict {
 	if err == nil {
-		return nil
+		return Verdict{}
 	}
 	code := CodeUnavailable
 	if known, ok := errors.AsType[*Error](err); ok {
 		code = known.Code
+	} else if _, ok := errors.AsType[*events.CorruptError](err); ok {
+		code = CodeCorrupt
 	}
-	return &Error{code, err.Error()}
+	return Verdict{&Error{code, err.Error()}}
 }
 
 // Is reports whether err is an *Error with the code.

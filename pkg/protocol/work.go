@@ -47,38 +47,10 @@ type ModelWork struct {
 	events.Context
 }
 
-// Report is a worker's request about an attempt. It has one of the members after Nonce,
-// is answered with a Receipt, and may be repeated until it is.
-type Report struct {
-	Ref
-	// Nonce is random for each delivery of the work.
-	Nonce string `json:"nonce"`
-
-	// Claim asks to run an unsafe call.
-	Claim bool `json:"claim,omitzero"`
-	// Fetch asks for the work in full.
-	Fetch    *Fetch                `json:"fetch,omitzero"`
-	Result   *events.ToolResult    `json:"result,omitzero"`
-	Response *events.ModelResponse `json:"response,omitzero"`
-	Failed   *events.AttemptFailed `json:"failed,omitzero"`
-}
-
-// Fetch says which part of a model's context a worker already has.
-type Fetch struct {
-	Epoch string `json:"epoch,omitzero"`
-	Have  int    `json:"have,omitzero"`
-}
-
-// Receipt answers a Report. With no error, the report is on disk or the claim is granted.
-type Receipt struct {
-	Error *Error `json:"error,omitzero"`
-	Work  *Work  `json:"work,omitzero"`
-}
-
 // Beat says that a worker serves a plugin, and which work it holds.
 type Beat struct {
 	V int `json:"v"`
-	// Worker is random for each process, and Host says where that runs.
+	// Worker is random, and new each time that a process starts to serve the plugin. Host says where.
 	Worker string `json:"worker"`
 	Host   string `json:"host,omitzero"`
 	Offer
@@ -98,6 +70,8 @@ type Offer struct {
 	Timeout events.Duration   `json:"timeout"`
 	Retries int               `json:"retries"`
 	Tools   []plugin.ToolInfo `json:"tools,omitempty"`
+	// Guest marks a worker that a passing command brought for its own turns. No other agent is bound to it.
+	Guest bool `json:"guest,omitzero"`
 }
 
 // WorkerState says whether a worker takes new work.

@@ -1,0 +1,56 @@
+// Package api defines the messages between reel's own services. Workers speak pkg/protocol instead.
+package api
+
+import (
+	"strconv"
+
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// Commands carries a Command to the kernel that owns a partition.
+func Commands(partition int) string { return "reel.command." + strconv.Itoa(partition) }
+
+// Command is a request about one session, answered with an Outcome. It may be repeated until it is.
+// It has at most one of the members after Seq; with none, it asks where a turn stands.
+type Command struct {
+	SessionID string `json:"session_id"`
+	Actor     string `json:"actor,omitzero"`
+	// Seq is the call or user message that it is about. 0 means the only such call, or the latest turn.
+	Seq uint64 `json:"seq,omitzero"`
+
+	Send     *Send               `json:"send,omitzero"`
+	Cancel   *events.Cancel      `json:"cancel,omitzero"`
+	Approval *events.Approval    `json:"approval,omitzero"`
+	Settle   *events.ToolSettled `json:"settle,omitzero"`
+}
+
+// Send is a user message with all that its turn needs, so that kernels need no config.
+type Send struct {
+	// Start is logged if the session is new.
+	Start   events.SessionStart `json:"start"`
+	Agent   *events.Agent       `json:"agent"`
+	Message events.UserMessage  `json:"message"`
+	TraceID string              `json:"trace_id"`
+	// Default says that the sender named no agent. If the session has another, the
+	// kernel refuses and names it in Outcome.Agent.
+	Default bool `json:"default,omitzero"`
+	// Reject refuses the message if a turn is in progress.
+	Reject bool `json:"reject,omitzero"`
+}
+
+// Outcome answers a Command. With no error, its input is on disk.
+type Outcome struct {
+	protocol.Verdict
+	// Seq is the input's.
+	Seq uint64 `json:"seq,omitzero"`
+	// Turn is the turn that the command concerns.
+	Turn  protocol.Turn `json:"turn,omitzero"`
+	Agent string        `json:"agent,omitzero"`
+}
+
+// Turns carries a protocol.Turn whenever one of the session's turns ends or waits. Delivery is not assured.
+func Turns(sessionID string) string { return "reel.turn." + sessionID }
+
+// Commits carries an empty message once each of the session's commits is on disk. Delivery is not assured.
+func Commits(sessionID string) string { return "reel.commit." + sessionID }

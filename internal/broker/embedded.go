@@ -1,0 +1,132 @@
+package broker
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/reel/reel/internal/datadir"
+)
+
+// The embedded server's files in the data directory.
+const (
+	// TokenFile holds the token that its port demands.
+	TokenFile = "nats.token"
+	// URLFile holds its address with that token, while it runs.
+	URLFile  = "nats.url"
+	lockFile = "nats.lock"
+)
+
+// embedded dials a data directory's server. Whoever holds the lock hosts it; every dial tries
+// for the lock first, so the client's ordinary reconnect takes over when the host leaves.
+type embedded struct {
+	dir   string
+	token string
+	log   *slog.Logger
+	lock  *flock.Flock
+
+	mu     sync.Mutex
+	server *server.Server
+	closed bool
+}
+
+// hostError is a failure to host that trying again will not mend.
+type hostError struct{ error }
+
+func (e *hostError) Unwrap() error { return e.error }
+
+func openEmbedded(dir string, log *slog.Logger) (*embedded, error) {
+	token, err := datadir.Secret(dir, TokenFile)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the data directory %s: %w", dir, err)
+	}
+	return &embedded{dir: dir, token: token, log: log, lock: flock.New(filepath.Join(dir, lockFile))}, nil
+}
+
+// Dial implements nats.CustomDialer.
+func (e *embedded) Dial(string, string) (net.Conn, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closed {
+		return nil, net.ErrClosed
+	}
+	if e.server == nil {
+		won, err := e.lock.TryLock()
+		if err == nil && !won {
+			return e.attach()
+		}
+		if err == nil {
+			err = e.host()
+		}
+		if err != nil {
+			e.stop()
+			return nil, &hostError{err}
+		}
+	}
+	return e.server.InProcessConn()
+}
+
+func (e *embedded) attach() (net.Conn, error) {
+	text, err := os.ReadFile(filepath.Join(e.dir, URLFile))
+	if err != nil {
+		return nil, err
+	}
+	address, err := url.Parse(string(text))
+	if err != nil {
+		return nil, errors.New("its host is still starting")
+	}
+	return net.DialTimeout("tcp", address.Host, time.Second)
+}
+
+func (e *embedded) host() error {
+	urlFile := filepath.Join(e.dir, URLFile)
+	_ = os.Remove(urlFile) // a killed host's, whose port may be another program's by now
+	s, err := server.NewServer(&server.Options{
+		Host: "127.0.0.1", Port: server.RANDOM_PORT, Authorization: e.token, NoSigs: true,
+		JetStream: true, StoreDir: e.dir, SyncAlways: true, DisableJetStreamBanner: true,
+	})
+	if err != nil {
+		return err
+	}
+	log := &serverLog{log: e.log}
+	s.SetLogger(log, false, false)
+	e.server = s
+	s.Start()
+	if log.fatal.Load() != nil {
+		return errors.New(*log.fatal.Load())
+	}
+	if !s.ReadyForConnections(10 * time.Second) {
+		return errors.New("the embedded server did not start")
+	}
+	err = os.WriteFile(urlFile, fmt.Appendf(nil, "nats://%s@%s", e.token, s.Addr()), 0o600)
+	if err != nil { // as on a full disk, where this process can still read the log
+		e.log.Warn("other commands cannot attach to this data directory", "error", err)
+	}
+	return nil
+}
+
+func (e *embedded) close() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.closed = true
+	e.stop()
+}
+
+func (e *embedded) stop() {
+	if e.server != nil {
+		_ = os.Remove(filepath.Join(e.dir, URLFile))
+		e.server.Shutdown()
+		e.server.WaitForShutdown()
+		e.server = nil
+	}
+	_ = e.lock.Unlock()
+}

@@ -1,0 +1,164 @@
+// Package client works with sessions over NATS. The gateway and the command line are both built on it.
+package client
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
+
+	"github.com/reel/reel/internal/api"
+	"github.com/reel/reel/internal/bus"
+	"github.com/reel/reel/internal/session"
+	"github.com/reel/reel/internal/sessionlog"
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+const (
+	// patience is how long a request is repeated: enough for a leader election and a takeover together.
+	patience = 20 * time.Second
+	// pollEvery is how often a listener checks for a notice that it missed.
+	pollEvery = 2 * time.Second
+)
+
+// Client is safe for concurrent use.
+type Client struct {
+	Bus *bus.Bus
+	Log *sessionlog.Log
+	// Resolve returns the definition of an agent, or with "" of the default one. Only Send needs it.
+	Resolve func(ctx context.Context, name string) (*events.Agent, error)
+}
+
+// Do sends a command to the session's kernel, and returns once its input is on disk.
+func (c *Client) Do(ctx context.Context, command api.Command) (api.Outcome, error) {
+	if err := checkID(command.SessionID); err != nil {
+		return api.Outcome{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	outcome, err := bus.Insist[api.Outcome](ctx, c.Bus, api.Commands(protocol.Partition(command.SessionID)), &command)
+	if err != nil && outcome.Error == nil {
+		err = fmt.Errorf("no kernel took the request: %w", err)
+	}
+	return outcome, err
+}
+
+func checkID(id string) error {
+	if err := events.CheckSessionID(id); err != nil {
+		return protocol.Errorf(protocol.CodeInvalid, "%v", err)
+	}
+	return nil
+}
+
+// NewKey returns a key for one request of a person's.
+func NewKey() string { return rand.Text()[:16] }
+
+// Turn returns the turn that answers the message with that seq, or with 0 the latest.
+func (c *Client) Turn(ctx context.Context, id string, message uint64) (protocol.Turn, error) {
+	outcome, err := c.Do(ctx, api.Command{SessionID: id, Seq: message})
+	return outcome.Turn, err
+}
+
+// Await runs start, and then waits until the turn that it returned has ended or waits for a person.
+// If ctx ends first, it returns the turn as last known with the error.
+func (c *Client) Await(ctx context.Context, id string, start func() (api.Outcome, error)) (protocol.Turn, error) {
+	if err := checkID(id); err != nil {
+		return protocol.Turn{}, err
+	}
+	notices := make(chan protocol.Turn, 16)
+	sub, err := c.Bus.Subscribe(api.Turns(id), func(msg *nats.Msg) {
+		var turn protocol.Turn
+		if json.Unmarshal(msg.Data, &turn) == nil {
+			select {
+			case notices <- turn:
+			default:
+			}
+		}
+	})
+	if err != nil {
+		return protocol.Turn{}, err
+	}
+	defer func() { _ = sub.Unsubscribe() }()
+
+	outcome, err := start()
+	turn := outcome.Turn
+	for poll := time.Tick(pollEvery); err == nil && turn.Status == events.Running; {
+		select {
+		case notice := <-notices:
+			if notice.Status != events.Waiting { // which may be old news by now, or about the turn ahead
+				if notice.Message == turn.Message {
+					turn = notice
+				}
+				continue
+			}
+		case <-poll:
+		case <-ctx.Done():
+			return turn, context.Cause(ctx)
+		}
+		// The message is on disk, so a kernel that cannot be reached is only a delay.
+		if latest, err := c.Turn(ctx, id, turn.Message); err == nil {
+			turn = latest
+		} else if protocol.Refuse(err).Error.Code != protocol.CodeUnavailable {
+			return turn, err
+		}
+	}
+	return turn, err
+}
+
+// Events returns a session's log, verified. If it is damaged, it returns the events before the damage with the error.
+func (c *Client) Events(ctx context.Context, id string) ([]events.Record, error) {
+	if err := checkID(id); err != nil {
+		return nil, err
+	}
+	records, err := c.Log.Read(ctx, id, &sessionlog.Position{})
+	if err == nil && len(records) == 0 {
+		err = session.NotFound(id)
+	}
+	return records, err
+}
+
+// Page returns one page of the session list, as of now or later.
+func (c *Client) Page(ctx context.Context, request api.ListRequest) (list api.List, err error) {
+	if request.Through, err = c.Log.End(ctx); err != nil {
+		return list, err
+	}
+	for {
+		attempt, cancel := context.WithTimeout(ctx, patience)
+		list, err = bus.Insist[api.List](attempt, c.Bus, api.ListSessions, &request)
+		cancel()
+		// A recorder that answers "unavailable" is rebuilding, which is worth waiting for.
+		if ctx.Err() == nil && protocol.Is(err, protocol.CodeUnavailable) {
+			continue
+		}
+		if err != nil && list.Error == nil {
+			err = fmt.Errorf("no recorder listed the sessions: %w", err)
+		}
+		return list, err
+	}
+}
+
+// Sessions yields every session that passes the filter, the latest to start first.
+func (c *Client) Sessions(ctx context.Context, filter protocol.Filter) iter.Seq2[protocol.Summary, error] {
+	return func(yield func(protocol.Summary, error) bool) {
+		for request := (api.ListRequest{Filter: filter}); ; {
+			list, err := c.Page(ctx, request)
+			if err != nil {
+				yield(protocol.Summary{}, err)
+				return
+			}
+			for _, summary := range list.Sessions {
+				if !yield(summary, nil) {
+					return
+				}
+			}
+			if request.After = list.Next; list.Next == "" {
+				return
+			}
+		}
+	}
+}

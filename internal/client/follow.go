@@ -1,0 +1,134 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
+
+	"github.com/reel/reel/internal/api"
+	"github.com/reel/reel/internal/sessionlog"
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// Update is one thing that a follower learns. At most one field is set; with none, nothing has happened for a while.
+type Update struct {
+	Event *events.Record
+	// Delta continues the text of the open model request. Deltas are a prefix of the response, with no gaps.
+	Delta *protocol.Delta
+	// Retract is the seq of a model request whose deltas so far are void, because it is being run again.
+	Retract uint64
+}
+
+// Follower watches one session. Events always come from the log, so it misses none.
+type Follower struct {
+	client *Client
+	id     string
+	inbox  chan *nats.Msg
+	subs   []*nats.Subscription
+	at     sessionlog.Position
+
+	// open is the model request in flight, and shown the last delta passed on for it.
+	open  protocol.Ref
+	shown *protocol.Delta
+}
+
+// Follow starts to watch a session, which need not exist yet.
+func (c *Client) Follow(id string) (*Follower, error) {
+	if err := checkID(id); err != nil {
+		return nil, err
+	}
+	f := &Follower{client: c, id: id, inbox: make(chan *nats.Msg, 4096)}
+	for _, subject := range []string{api.Commits(id), protocol.Everyone.Delta(id)} {
+		sub, err := c.Bus.Conn.ChanSubscribe(subject, f.inbox) // one channel keeps the two in order
+		if err != nil {
+			f.Close()
+			return nil, err
+		}
+		f.subs = append(f.subs, sub)
+	}
+	return f, nil
+}
+
+// Close stops watching.
+func (f *Follower) Close() {
+	for _, sub := range f.subs {
+		_ = sub.Unsubscribe()
+	}
+}
+
+// Updates yields the session's events from its start, then live ones with their deltas, until ctx ends or the log proves damaged.
+func (f *Follower) Updates(ctx context.Context) iter.Seq2[Update, error] {
+	return func(yield func(Update, error) bool) {
+		poll := time.Tick(pollEvery)
+		for updates, err := f.read(ctx); ; {
+			for _, update := range updates {
+				if !yield(update, nil) {
+					return
+				}
+			}
+			if _, damaged := errors.AsType[*events.CorruptError](err); damaged || ctx.Err() != nil {
+				yield(Update{}, errors.Join(ctx.Err(), err))
+				return
+			}
+			select {
+			case msg := <-f.inbox:
+				updates, err = f.receive(ctx, msg)
+			case <-poll:
+				updates, err = f.read(ctx)
+				updates = append(updates, Update{})
+			case <-ctx.Done():
+				updates, err = nil, nil
+			}
+		}
+	}
+}
+
+func (f *Follower) read(ctx context.Context) (updates []Update, err error) {
+	records, err := f.client.Log.Read(ctx, f.id, &f.at)
+	for i := range records {
+		switch e := &records[i]; p := e.Payload.(type) {
+		case *events.ModelRequest:
+			f.open, f.shown = protocol.Ref{SessionID: f.id, Seq: e.Seq, Attempt: 1}, nil
+		case *events.Retry:
+			if e.Cause == f.open.Seq {
+				f.open.Attempt, updates = p.Attempt, f.retract(updates)
+			}
+		case *events.ModelResponse, *events.ModelError:
+			f.open = protocol.Ref{}
+		}
+		updates = append(updates, Update{Event: &records[i]})
+	}
+	return updates, err
+}
+
+func (f *Follower) receive(ctx context.Context, msg *nats.Msg) (updates []Update, err error) {
+	var delta protocol.Delta
+	if json.Unmarshal(msg.Data, &delta) != nil { // the notice of a commit
+		return f.read(ctx)
+	}
+	if delta.Index == 0 && delta.Ref != f.open { // it may have overtaken the notice of its request
+		updates, err = f.read(ctx)
+	}
+	switch {
+	case delta.Ref != f.open:
+		return updates, err
+	case delta.Index == 0:
+		updates = f.retract(updates)
+	case f.shown == nil || f.shown.Nonce != delta.Nonce || f.shown.Index+1 != delta.Index:
+		return updates, err // some were missed: the response will bring the rest
+	}
+	f.shown = &delta
+	return append(updates, Update{Delta: &delta}), err
+}
+
+func (f *Follower) retract(updates []Update) []Update {
+	if f.shown != nil {
+		updates, f.shown = append(updates, Update{Retract: f.open.Seq}), nil
+	}
+	return updates
+}

@@ -1,0 +1,118 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"os"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/reel/reel/internal/api"
+	"github.com/reel/reel/internal/version"
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// maxName bounds a key, a user and each label.
+const maxName = 256
+
+// Message is a user message and what goes with it.
+type Message struct {
+	Content string
+	// Agent defaults to the session's, and for a new session to the config's default.
+	Agent string
+	// User and Labels are logged when the session is new.
+	User   string
+	Labels map[string]string
+	Actor  string
+	// Key makes a repeat of the message add nothing.
+	Key string
+	// Reject refuses the message, rather than queueing it, if a turn is in progress.
+	Reject bool
+}
+
+// NewSessionID returns an id that starts with the date, for people who read lists.
+func NewSessionID() string {
+	return time.Now().UTC().Format("20060102-") + strings.ToLower(rand.Text()[:12])
+}
+
+// Send adds a message to a session, which it creates if need be. The turn continues the trace in ctx, if there is one.
+func (c *Client) Send(ctx context.Context, id string, m Message) (api.Outcome, error) {
+	if err := cmp.Or(checkID(id), m.check()); err != nil {
+		return api.Outcome{}, err
+	}
+	send := &api.Send{
+		Start:   events.SessionStart{Seed: randomHex(), User: m.User, Labels: m.Labels},
+		Message: events.UserMessage{Content: m.Content, Key: cmp.Or(m.Key, NewKey())},
+		TraceID: randomHex(), Default: m.Agent == "", Reject: m.Reject,
+	}
+	if span := trace.SpanContextFromContext(ctx); span.IsValid() {
+		carrier := propagation.MapCarrier{}
+		propagation.TraceContext{}.Inject(ctx, carrier)
+		send.TraceID, send.Message.Traceparent = span.TraceID().String(), carrier.Get("traceparent")
+	}
+	for name := m.Agent; ; send.Default = false {
+		var unresolved error
+		if send.Agent, unresolved = c.Resolve(ctx, name); unresolved == nil {
+			send.Start.Extra = provenance(send.Agent)
+		} else if !send.Default {
+			return api.Outcome{}, unresolved
+		}
+		// Even with no default agent, the session may have one of its own, and the kernel then names it.
+		outcome, err := c.Do(ctx, api.Command{SessionID: id, Actor: m.Actor, Send: send})
+		if name = outcome.Agent; name == "" {
+			if err != nil {
+				err = cmp.Or(unresolved, err)
+			}
+			return outcome, err
+		}
+	}
+}
+
+func (m *Message) check() error {
+	switch {
+	case len(m.Content) > events.MaxValue:
+		return protocol.Errorf(protocol.CodeTooLarge, "the message is %v", events.ErrTooLarge)
+	case strings.TrimSpace(m.Content) == "":
+		return protocol.Errorf(protocol.CodeInvalid, "the message is empty")
+	case !utf8.ValidString(m.Content):
+		return protocol.Errorf(protocol.CodeInvalid, "the message is not UTF-8 text")
+	case len(m.Labels) > 64:
+		return protocol.Errorf(protocol.CodeInvalid, "a session may have at most 64 labels")
+	}
+	err := cmp.Or(checkName("the idempotency key", m.Key), checkName("the user", m.User))
+	for name, value := range m.Labels {
+		err = cmp.Or(err, checkName("a label", name), checkName("a label", value))
+	}
+	return err
+}
+
+func checkName(what, value string) error {
+	if len(value) > maxName || !utf8.ValidString(value) {
+		return protocol.Errorf(protocol.CodeInvalid, "%s must be UTF-8 text of at most %d bytes", what, maxName)
+	}
+	return nil
+}
+
+func provenance(agent *events.Agent) events.Provenance {
+	p := events.Provenance{Reel: version.String(), Environment: os.Getenv("REEL_ENVIRONMENT"), Plugins: map[string]string{}}
+	add := func(b events.Binding) { p.Plugins[b.Plugin] = b.Use + "@" + b.Version }
+	add(agent.Model)
+	for _, tool := range agent.Tools {
+		add(tool.Binding)
+	}
+	return p
+}
+
+// randomHex returns 128 random bits, the size of both a seed and a trace id.
+func randomHex() string {
+	var bits [16]byte
+	rand.Read(bits[:])
+	return hex.EncodeToString(bits[:])
+}

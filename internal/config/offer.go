@@ -1,0 +1,23 @@
+package config
+
+import (
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/plugin"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// Address returns the plugin's address on NATS.
+func (p *Plugin) Address() protocol.Address {
+	return protocol.Address{Kind: p.Factory.Manifest.Kind, Name: p.Name}
+}
+
+// Offer returns what the plugin's workers announce, as far as the config alone can tell: it lists no tools.
+func (p *Plugin) Offer() protocol.Offer {
+	manifest := p.Factory.Manifest
+	return protocol.Offer{Use: manifest.Name, Version: manifest.Version, Timeout: events.Duration(p.Timeout), Retries: p.Retries}
+}
+
+// ToolInfo returns a tool as the config describes it.
+func (p *Plugin) ToolInfo() plugin.ToolInfo {
+	return plugin.ToolInfo{ToolSpec: events.ToolSpec{Name: p.Name, Description: p.Description, Parameters: p.Parameters}, Idempotent: p.Idempotent}
+}

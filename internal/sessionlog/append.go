@@ -1,0 +1,66 @@
+package sessionlog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// ErrConflict means that the session's log has moved past the position that the writer knew.
+var ErrConflict = errors.New("the session has a newer commit")
+
+// Append seals the events and commits them as one, provided that the log still ends at the given
+// position. It returns the new position. After any error the commit may
+// or may not be on disk: read the log again. The fence means that it is never there twice.
+func (l *Log) Append(ctx context.Context, at Position, status events.Status, batch []events.Event) (Position, error) {
+	lines, head := make([]byte, 0, 1024*len(batch)), at.Head
+	for i := range batch {
+		e := &batch[i]
+		e.More = i < len(batch)-1
+		var err error
+		if lines, err = events.Seal(lines, e, head.Hash); err != nil {
+			return at, protocol.Errorf(protocol.CodeInvalid, "%v", err)
+		}
+		head = events.Head{Seq: e.Seq, Hash: e.Hash}
+	}
+	id, previous := batch[0].SessionID, []string{strconv.FormatUint(at.Stream, 10)}
+	msg := &nats.Msg{Subject: Subject(id), Data: lines, Header: nats.Header{
+		jetstream.ExpectedLastSubjSeqHeader: previous,
+		headerPrevious:                      previous,
+		headerStatus:                        {string(status)},
+	}}
+	if len(lines) > l.chunkSize {
+		chunks, err := l.storeChunks(ctx, id, lines)
+		if err != nil {
+			return at, fmt.Errorf("cannot store a large value: %w", err)
+		}
+		msg.Data, msg.Header[headerChunks] = nil, []string{chunks}
+	}
+	stream, err := l.committer.commit(msg)
+	if err != nil {
+		return at, err
+	}
+	return Position{head, stream}, nil
+}
+
+// storeChunks makes a large body durable before the commit that refers to it.
+func (l *Log) storeChunks(ctx context.Context, id string, body []byte) (string, error) {
+	var sequences []string
+	for chunk := range slices.Chunk(body, l.chunkSize) {
+		ack, err := l.js.Publish(ctx, "reel.chunk."+id, chunk)
+		if err != nil {
+			return "", err
+		}
+		sequences = append(sequences, strconv.FormatUint(ack.Sequence, 10))
+	}
+	return strings.Join(sequences, " "), nil
+}

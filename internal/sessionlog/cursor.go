@@ -1,0 +1,81 @@
+package sessionlog
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// pageSize keeps a page of the largest commits within what a NATS client will buffer.
+const pageSize = 200
+
+// Cursor reads the commits of all sessions in stream order. It is not safe for concurrent use.
+type Cursor struct {
+	// After is the stream sequence of the last commit that it returned.
+	After uint64
+
+	log         *Log
+	headersOnly bool
+	consumer    jetstream.Consumer
+	delivered   uint64
+}
+
+// Scan returns a cursor over the commits after a stream sequence. With headersOnly, they come without their events.
+func (l *Log) Scan(after uint64, headersOnly bool) *Cursor {
+	return &Cursor{After: after, log: l, headersOnly: headersOnly}
+}
+
+// Next returns the next page of commits without waiting, and whether more are ready.
+// After an error it can be called again: nothing is skipped.
+func (c *Cursor) Next(ctx context.Context) (commits []Commit, more bool, err error) {
+	if commits, more, err = c.next(ctx); err != nil {
+		c.Close()
+	}
+	if len(commits) > 0 {
+		return commits, more || err != nil, nil
+	}
+	return nil, false, err
+}
+
+func (c *Cursor) next(ctx context.Context) (commits []Commit, more bool, err error) {
+	if c.consumer == nil {
+		// The position is ours to keep, so the consumer needs no acks, replicas or disk.
+		c.consumer, err = c.log.js.CreateConsumer(ctx, Stream, jetstream.ConsumerConfig{
+			DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: c.After + 1, HeadersOnly: c.headersOnly,
+			AckPolicy: jetstream.AckNonePolicy, Replicas: 1, MemoryStorage: true, InactiveThreshold: 30 * time.Second,
+		})
+		if c.delivered = 0; err != nil {
+			return nil, false, err
+		}
+	}
+	started := time.Now()
+	page, err := c.consumer.FetchNoWait(pageSize)
+	if err != nil {
+		return nil, false, err
+	}
+	for msg := range page.Messages() {
+		meta, err := msg.Metadata()
+		if c.delivered++; err != nil || meta.Sequence.Consumer != c.delivered {
+			return commits, false, errors.Join(err, errors.New("a delivery was lost"))
+		}
+		commits = append(commits, newCommit(msg.Subject(), meta.Sequence.Stream, msg.Headers(), msg.Data()))
+		c.After, more = meta.Sequence.Stream, meta.NumPending > 0
+	}
+	if len(commits) == 0 && time.Since(started) > 900*time.Millisecond {
+		// The client reports a pull that nobody answered as an empty page.
+		return nil, false, errors.New("the consumer does not answer")
+	}
+	return commits, more, page.Error()
+}
+
+// Close frees the cursor's consumer on the server.
+func (c *Cursor) Close() {
+	if c.consumer != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
+		defer cancel()
+		_ = c.log.js.DeleteConsumer(ctx, Stream, c.consumer.CachedInfo().Name) // else it expires
+		c.consumer = nil
+	}
+}

@@ -1,0 +1,176 @@
+// Package sessionlog stores sessions on JetStream. Each has a subject of its own, and each
+// message there is one commit: the events of a transition, as JSON Lines.
+// docs/log-format.md describes the streams and headers.
+package sessionlog
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/reel/reel/internal/bus"
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// The names of the two streams.
+const (
+	Stream      = "REEL_LOG"
+	ChunkStream = "REEL_CHUNKS"
+)
+
+// A commit's headers. They are outside the hash chain.
+const (
+	headerPrevious = "Reel-Prev"   // the stream sequence of the session's commit before it
+	headerStatus   = "Reel-Status" // the session's status after it
+	headerChunks   = "Reel-Chunks" // the sequences in ChunkStream that hold its body
+)
+
+// timeout bounds one exchange with JetStream.
+const timeout = 3 * time.Second
+
+// Subject returns the subject that holds a session.
+func Subject(id string) string { return "reel.log." + strconv.Itoa(protocol.Partition(id)) + "." + id }
+
+func sessionOf(subject string) string { return subject[strings.LastIndexByte(subject, '.')+1:] }
+
+// Position is the end of a session's log, as last seen. The zero Position is an empty log's.
+type Position struct {
+	events.Head
+	// Stream is the stream sequence of the last commit, and the fence for the next.
+	Stream uint64 `json:"stream"`
+}
+
+// Log is the store of all sessions.
+type Log struct {
+	js             jetstream.JetStream
+	stream, chunks jetstream.Stream
+	identity       string
+	chunkSize      int
+	committer      committer
+}
+
+// Open finds the streams, or creates them. It waits for a cluster that is still forming.
+func Open(ctx context.Context, b *bus.Bus) (*Log, error) {
+	js, err := jetstream.New(b.Conn, jetstream.WithDefaultTimeout(timeout), jetstream.WithPublishAsyncTimeout(timeout))
+	if err != nil {
+		return nil, err
+	}
+	l := &Log{js: js, committer: committer{js: js}}
+	for {
+		if err = l.open(ctx); err == nil {
+			l.chunkSize = min(256<<10, b.MaxMessage())
+			return l, nil
+		}
+		if protocol.Is(err, protocol.CodeInvalid) || !bus.Sleep(ctx, 100*time.Millisecond) {
+			return nil, fmt.Errorf("cannot open the log: %w", err)
+		}
+	}
+}
+
+func (l *Log) open(ctx context.Context) (err error) {
+	if !l.js.Conn().IsConnected() {
+		return errors.Join(nats.ErrDisconnected, l.js.Conn().LastError())
+	}
+	if err := l.checkSync(); err != nil {
+		return err
+	}
+	if l.stream, err = l.ensure(ctx, Stream, "reel.log.*.*"); err != nil {
+		return err
+	}
+	l.identity = l.stream.CachedInfo().Config.Metadata[identityKey]
+	l.chunks, err = l.ensure(ctx, ChunkStream, "reel.chunk.*")
+	return err
+}
+
+// identityKey is the stream metadata that tells one log from another. It survives backup and restore.
+const identityKey = "reel.id"
+
+func (l *Log) ensure(ctx context.Context, name, subject string) (jetstream.Stream, error) {
+	stream, err := l.js.Stream(ctx, name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		config := jetstream.StreamConfig{
+			Name: name, Subjects: []string{subject}, Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew,
+			AllowAtomicPublish: true, Replicas: 1, Metadata: map[string]string{identityKey: rand.Text()},
+		}
+		if l.js.Conn().ConnectedClusterName() != "" {
+			config.Replicas = 3
+		}
+		stream, err = l.js.CreateStream(ctx, config)
+	}
+	if enabled, _ := l.js.Conn().ConnectedServerJetStream(); err != nil && !enabled && l.js.Conn().IsConnected() {
+		return nil, protocol.Errorf(protocol.CodeInvalid, "the NATS server does not have JetStream enabled (%v)", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	config := stream.CachedInfo().Config
+	if config.Storage != jetstream.FileStorage || config.PersistMode == jetstream.AsyncPersistMode || config.MaxAge > 0 ||
+		config.MaxMsgsPerSubject > 0 || config.Discard != jetstream.DiscardNew || config.Retention != jetstream.LimitsPolicy {
+		return nil, protocol.Errorf(protocol.CodeInvalid, "stream %s could lose events: it needs file storage, "+
+			"discard: new, limits retention, and no persist_mode: async, max_age or max_msgs_per_subject", name)
+	}
+	return stream, nil
+}
+
+// checkSync refuses a server that says that it acknowledges before it syncs.
+// Only an account that may ask for the servers' JetStream state can know.
+func (l *Log) checkSync() error {
+	var state struct {
+		Data struct {
+			Config *struct {
+				StoreDir   string `json:"store_dir"`
+				SyncAlways bool   `json:"sync_always"`
+			} `json:"config"`
+		} `json:"data"`
+	}
+	reply, err := l.js.Conn().Request("$SYS.REQ.SERVER.PING.JSZ", nil, time.Second)
+	if err == nil && json.Unmarshal(reply.Data, &state) == nil {
+		if config := state.Data.Config; config != nil && config.StoreDir != "" && !config.SyncAlways {
+			return protocol.Errorf(protocol.CodeInvalid, "the NATS server would lose acknowledged events in a power cut: "+
+				"set sync_interval: always in its jetstream block")
+		}
+	}
+	return nil
+}
+
+// Identity tells this log from any other, so that a cache is never used with the wrong one.
+func (l *Log) Identity() string { return l.identity }
+
+// End returns the stream sequence of the latest commit of any session.
+func (l *Log) End(ctx context.Context) (uint64, error) {
+	stream, err := l.js.Stream(ctx, Stream) // a fresh handle: Info would race on the shared one's cache
+	if err != nil {
+		return 0, err
+	}
+	return stream.CachedInfo().State.LastSeq, nil
+}
+
+// Sessions lists every session's id in alphabetical order, from the stream itself.
+func (l *Log) Sessions(ctx context.Context) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
+	defer cancel()
+	stream, err := l.js.Stream(ctx, Stream)
+	if err != nil {
+		return nil, err
+	}
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter("reel.log.>"))
+	if err != nil {
+		return nil, err
+	}
+	ids := make([]string, 0, len(info.State.Subjects))
+	for subject := range info.State.Subjects {
+		ids = append(ids, sessionOf(subject))
+	}
+	slices.Sort(ids)
+	return ids, nil
+}

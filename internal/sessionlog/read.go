@@ -1,0 +1,164 @@
+package sessionlog
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/reel/reel/pkg/events"
+)
+
+// Commit is one stored message: the events of one transition.
+type Commit struct {
+	SessionID string
+	// Stream is its stream sequence, and Previous that of the session's commit before it.
+	Stream, Previous uint64
+	// Status is the session's status after it.
+	Status events.Status
+
+	body   []byte
+	chunks string
+}
+
+func newCommit(subject string, stream uint64, header nats.Header, body []byte) Commit {
+	previous, _ := strconv.ParseUint(header.Get(headerPrevious), 10, 64) // a bad link shows as a gap in seq
+	return Commit{sessionOf(subject), stream, previous, events.Status(header.Get(headerStatus)), body, header.Get(headerChunks)}
+}
+
+// Latest returns a session's last commit, or the zero Commit if it has none. The stream's leader answers, so it is never stale.
+func (l *Log) Latest(ctx context.Context, id string) (Commit, error) {
+	msg, err := l.stream.GetLastMsgForSubject(ctx, Subject(id))
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return Commit{SessionID: id}, nil
+	}
+	if err != nil {
+		return Commit{}, fmt.Errorf("cannot read session %s: %w", id, err)
+	}
+	return newCommit(msg.Subject, msg.Sequence, msg.Header, msg.Data), nil
+}
+
+// Read returns a session's events after a position, verified, and moves the position past them.
+// If the log is damaged it returns the events before the damage, with an *events.CorruptError.
+func (l *Log) Read(ctx context.Context, id string, at *Position) ([]events.Record, error) {
+	latest, err := l.Latest(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return l.ReadTo(ctx, latest, at)
+}
+
+// ReadTo is Read for a caller that already has the commit to stop at.
+func (l *Log) ReadTo(ctx context.Context, last Commit, at *Position) (records []events.Record, err error) {
+	commits, err := l.walk(ctx, last, at.Stream)
+	if err != nil {
+		return nil, err
+	}
+	for _, commit := range commits {
+		more, err := l.Records(ctx, commit, at)
+		if records = append(records, more...); err != nil {
+			return records, err
+		}
+	}
+	if at.Stream != last.Stream {
+		return records, &events.CorruptError{SessionID: last.SessionID, Seq: at.Seq, Reason: "it is no longer in the stream"}
+	}
+	return records, nil
+}
+
+// walk returns the commits after one stream sequence up to last, oldest first. It follows the links
+// backwards, since a read by sequence is cheap however scattered the session is.
+func (l *Log) walk(ctx context.Context, last Commit, after uint64) ([]Commit, error) {
+	if last.Stream <= after {
+		return nil, nil
+	}
+	commits := []Commit{last}
+	for commit := last; commit.Previous > after && commit.Previous < commit.Stream; {
+		msg, err := l.stream.GetMsg(ctx, commit.Previous)
+		if unreadable(err) {
+			commits = append(commits, l.salvage(ctx, last.SessionID, after, commit.Previous)...)
+			break
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot read session %s: %w", last.SessionID, err)
+		}
+		commit = newCommit(msg.Subject, msg.Sequence, msg.Header, msg.Data)
+		commits = append(commits, commit)
+	}
+	slices.Reverse(commits)
+	return commits, nil
+}
+
+// salvage returns the commits before a broken link, newest first, so that the damage is reported at its own seq.
+func (l *Log) salvage(ctx context.Context, id string, after, broken uint64) (commits []Commit) {
+	for {
+		msg, err := l.stream.GetMsg(ctx, after+1, jetstream.WithGetMsgSubject(Subject(id)))
+		if err != nil || msg.Sequence >= broken {
+			slices.Reverse(commits)
+			return commits
+		}
+		commits, after = append(commits, newCommit(msg.Subject, msg.Sequence, msg.Header, msg.Data)), msg.Sequence
+	}
+}
+
+// unreadable reports whether the server answered that it has no such message, or none that passes its checksum.
+func unreadable(err error) bool { return errors.Is(err, jetstream.ErrMsgNotFound) }
+
+// Records decodes and verifies the commit that follows a position, and moves the position past it.
+func (l *Log) Records(ctx context.Context, commit Commit, at *Position) (records []events.Record, err error) {
+	body, err := l.body(ctx, commit)
+	if unreadable(err) {
+		return nil, &events.CorruptError{SessionID: commit.SessionID, Seq: at.Seq + 1, Reason: "a chunk of a large value is missing"}
+	}
+	if err != nil {
+		return nil, err
+	}
+	id, head := commit.SessionID, at.Head
+	for line := range bytes.Lines(body) {
+		record := events.Record{Line: bytes.TrimSuffix(line, []byte("\n"))}
+		if record.Event, err = events.Decode(record.Line); err == nil && record.SessionID != id {
+			err = fmt.Errorf("the event is session %s's", record.SessionID)
+		}
+		if err != nil {
+			return records, &events.CorruptError{SessionID: id, Seq: head.Seq + 1, Reason: err.Error()}
+		}
+		if err := head.Advance(&record); err != nil {
+			return records, err
+		}
+		records = append(records, record)
+	}
+	if len(records) == 0 {
+		return nil, &events.CorruptError{SessionID: id, Seq: head.Seq + 1, Reason: "the commit is empty"}
+	}
+	if err := events.CheckEnd(&records[len(records)-1].Event); err != nil {
+		return records, err
+	}
+	*at = Position{head, commit.Stream}
+	return records, nil
+}
+
+// body returns a commit's lines, unverified.
+func (l *Log) body(ctx context.Context, commit Commit) ([]byte, error) {
+	if commit.chunks == "" {
+		return commit.body, nil
+	}
+	var body []byte
+	for field := range strings.FieldsSeq(commit.chunks) {
+		sequence, err := strconv.ParseUint(field, 10, 64)
+		if err != nil {
+			return nil, jetstream.ErrMsgNotFound
+		}
+		chunk, err := l.chunks.GetMsg(ctx, sequence)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read a large value of session %s: %w", commit.SessionID, err)
+		}
+		body = append(body, chunk.Data...)
+	}
+	return body, nil
+}

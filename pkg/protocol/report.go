@@ -1,0 +1,71 @@
+package protocol
+
+import (
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/reel/reel/pkg/events"
+)
+
+// Report is a worker's request about an attempt. It has one of the members after Nonce,
+// is answered with a Receipt, and may be repeated until it is.
+type Report struct {
+	Ref
+	// Nonce is random for each delivery of the work.
+	Nonce string `json:"nonce"`
+
+	// Claim asks to run an unsafe call.
+	Claim bool `json:"claim,omitzero"`
+	// Fetch asks for the work in full.
+	Fetch    *Fetch                `json:"fetch,omitzero"`
+	Result   *events.ToolResult    `json:"result,omitzero"`
+	Response *events.ModelResponse `json:"response,omitzero"`
+	Failed   *events.AttemptFailed `json:"failed,omitzero"`
+}
+
+// Fetch says which part of a model's context a worker already has.
+type Fetch struct {
+	Epoch string `json:"epoch,omitzero"`
+	Have  int    `json:"have,omitzero"`
+}
+
+// Receipt answers a Report. With no error, the report is on disk or the claim is granted.
+type Receipt struct {
+	Verdict
+	Work *Work `json:"work,omitzero"`
+}
+
+// Payload returns the input that the report stands for, or nil. It is limited to what a worker may say.
+func (r *Report) Payload() events.Payload {
+	switch {
+	case r.Claim:
+		return &events.ToolStarted{Nonce: r.Nonce}
+	case r.Result != nil:
+		return Storable(&events.ToolResult{Content: r.Result.Content, IsError: r.Result.IsError, Run: r.Result.Run})
+	case r.Response != nil && r.Response.Size() > events.MaxValue:
+		return &events.AttemptFailed{Attempt: r.Attempt, Request: r.Response.Request, Run: r.Response.Run, Error: events.Failure{
+			Kind: events.KindTooLarge, Message: fmt.Sprintf("the response is %v", events.ErrTooLarge),
+		}}
+	case r.Response != nil:
+		return r.Response
+	case r.Failed != nil:
+		failed := *r.Failed
+		failed.Attempt = r.Attempt
+		return &failed
+	}
+	return nil
+}
+
+// Storable returns the result or, if the log cannot hold it, an error result that says why.
+func Storable(result *events.ToolResult) *events.ToolResult {
+	var problem string
+	switch {
+	case len(result.Content) > events.MaxValue:
+		problem = events.ErrTooLarge.Error()
+	case !utf8.ValidString(result.Content):
+		problem = "not UTF-8 text"
+	default:
+		return result
+	}
+	return &events.ToolResult{Content: "The tool ran, but its result cannot be used: it is " + problem + ".", IsError: true, Run: result.Run}
+}

@@ -1,0 +1,188 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/reel/reel/internal/bus"
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/plugin"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+const (
+	// hangAfter is how long a plugin may ignore its deadline before the worker moves on without it.
+	hangAfter = 2 * time.Second
+	// lastWords is how long a draining worker tries to reach a kernel.
+	lastWords = 20 * time.Second
+)
+
+// Job is one delivery of work.
+type Job struct {
+	protocol.Work
+
+	worker  *Worker
+	nonce   string
+	size    int
+	cancel  context.CancelFunc
+	started bool // it holds a slot; written under Worker.mu
+	deltas  int
+	// vacate frees its slot and finish its place, each once.
+	vacated, finished sync.Once
+}
+
+func (j *Job) run(ctx context.Context) {
+	defer j.finish()
+	if j.started || j.wait(ctx) {
+		j.deliver(j.worker.service.Handle(ctx, j))
+	}
+}
+
+// wait queues for the concurrency and rate limits, and reports false if the job should not start after all.
+func (j *Job) wait(ctx context.Context) bool {
+	w := j.worker
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(w.open, cancel)()
+	if w.slots.Acquire(ctx, 1) != nil {
+		return false
+	}
+	if w.pace.Wait(ctx) != nil {
+		w.slots.Release(1)
+		return false
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	j.started = true
+	return true
+}
+
+// deliver reports until the kernel answers. The job stays in the heartbeat meanwhile.
+func (j *Job) deliver(report *protocol.Report) {
+	j.vacate()
+	w := j.worker
+	if report == nil || report.Failed != nil && w.alive.Err() != nil { // it failed only because we are leaving
+		return
+	}
+	_, err := j.ask(w.alive, report)
+	if protocol.Is(err, protocol.CodeInvalid) && report.Failed == nil {
+		_, err = j.ask(w.alive, j.Fail(fmt.Errorf("its answer cannot be stored: %w", err), events.Run{}))
+	}
+	if err != nil && !protocol.Is(err, protocol.CodeClosed) {
+		w.service.Log.Error("cannot report", "session", j.SessionID, "seq", j.Seq, "error", err)
+	}
+}
+
+func (j *Job) vacate() {
+	j.vacated.Do(func() {
+		if j.started {
+			j.worker.slots.Release(1)
+		}
+	})
+}
+
+func (j *Job) finish() {
+	j.vacate()
+	j.finished.Do(func() {
+		w := j.worker
+		j.cancel()
+		w.mu.Lock()
+		delete(w.held, j.Ref)
+		w.heldBytes -= j.size
+		w.mu.Unlock()
+		w.jobs.Done()
+	})
+}
+
+func (j *Job) ask(ctx context.Context, report *protocol.Report) (protocol.Receipt, error) {
+	report.Ref, report.Nonce = j.Ref, j.nonce
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(j.worker.open, func() { time.AfterFunc(lastWords, cancel) })()
+	return bus.Insist[protocol.Receipt](ctx, j.worker.bus, j.worker.service.Report(j.Partition), report)
+}
+
+// Claim asks to run an unsafe call. Unless it returns nil, the call must not run.
+func (j *Job) Claim(ctx context.Context) error {
+	_, err := j.ask(ctx, &protocol.Report{Claim: true})
+	return err
+}
+
+// Fetch asks the kernel for the work in full or, for a model, for the next messages after those that it names.
+func (j *Job) Fetch(ctx context.Context, have protocol.Fetch) (*protocol.Work, error) {
+	receipt, err := j.ask(ctx, &protocol.Report{Fetch: &have})
+	return receipt.Work, err
+}
+
+// Emit shows streamed text to whoever watches the session. It is not safe for concurrent use.
+func (j *Job) Emit(delta plugin.Delta) {
+	_ = j.worker.bus.Publish(j.worker.service.Delta(j.SessionID), &protocol.Delta{Ref: j.Ref, Nonce: j.nonce, Index: j.deltas, Delta: delta})
+	j.deltas++
+}
+
+// Invoke calls into the plugin, under its timeout. A panic becomes an error. If the plugin hangs,
+// the attempt is reported as timed out without it, and what it returns later is a late result.
+func (j *Job) Invoke(ctx context.Context, call func(context.Context) error) (run events.Run, err error) {
+	w := j.worker
+	timeout, start := time.Duration(w.offer.Timeout), time.Now()
+	timedOut := &events.Failure{Kind: events.KindTimeout, Retryable: true, Message: "no answer within " + timeout.String()}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	returned := make(chan struct{})
+	defer close(returned)
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-returned:
+		case <-time.After(hangAfter):
+			w.observe(timedOut)
+			j.deliver(j.Fail(timedOut, span(start)))
+			j.finish()
+		}
+	})()
+	defer func() {
+		if cause := recover(); cause != nil {
+			w.service.Log.Error("the plugin panicked", "panic", j.Redact(fmt.Sprint(cause)), "stack", string(debug.Stack()))
+			err = &events.Failure{Kind: events.KindPlugin, Message: fmt.Sprintf("plugin %s panicked: %v", w.service.Name, cause)}
+		} else if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			failure := *timedOut
+			failure.NotRun = failureOf(err).NotRun
+			err = &failure
+		}
+		if run = span(start); !errors.Is(ctx.Err(), context.Canceled) {
+			w.observe(err)
+		}
+		w.service.Log.Debug("plugin call", "session", j.SessionID, "seq", j.Seq, "attempt", j.Attempt, "duration", time.Since(start), "ok", err == nil)
+	}()
+	return run, call(ctx)
+}
+
+func span(start time.Time) events.Run {
+	return events.Run{StartedAt: start.UTC().Truncate(time.Microsecond), EndedAt: time.Now().UTC().Truncate(time.Microsecond)}
+}
+
+// Redact takes the worker's secrets out of text.
+func (j *Job) Redact(text string) string { return j.worker.service.Redact(text) }
+
+// Fail returns the report of a failed attempt.
+func (j *Job) Fail(err error, run events.Run) *protocol.Report {
+	failure := failureOf(err)
+	failure.Message = j.worker.describe(err)
+	return &protocol.Report{Failed: &events.AttemptFailed{Error: failure, Run: run}}
+}
+
+// describe returns an error as text that is safe to store.
+func (w *Worker) describe(err error) string {
+	return strings.ToValidUTF8(fmt.Sprintf("%.4000s", w.service.Redact(err.Error())), "\uFFFD")
+}
+
+func failureOf(err error) events.Failure {
+	if failure, ok := errors.AsType[*events.Failure](err); ok {
+		return *failure
+	}
+	return events.Failure{Kind: events.KindPlugin}
+}

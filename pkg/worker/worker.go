@@ -1,0 +1,197 @@
+// Package worker serves plugins to a reel fleet. It is the one work loop that every worker shares:
+// take work, wait for a slot, claim it if it is unsafe, run it, and report until the kernel has it on disk,
+// with a heartbeat throughout.
+package worker
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
+
+	"github.com/reel/reel/internal/bus"
+	"github.com/reel/reel/internal/presence"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// Past these, a worker drops new work for the kernel to offer again.
+const (
+	maxHeld      = 10_000
+	maxHeldBytes = 256 << 20
+)
+
+// Handler makes one attempt at a job. It returns what to report, or nil to leave the work to the kernel.
+type Handler func(ctx context.Context, job *Job) *protocol.Report
+
+// Service is a plugin as the loop serves it.
+type Service struct {
+	protocol.Address
+	// Offer returns what to announce. Its route and timeout must not change.
+	Offer  func() protocol.Offer
+	Handle Handler
+	// Concurrency is the most attempts at once, and RateLimit the most per second. 0 is no limit.
+	Concurrency int
+	RateLimit   float64
+	// Redact, if set, takes secrets out of everything that is reported.
+	Redact func(string) string
+	Log    *slog.Logger
+}
+
+// Worker serves one plugin.
+type Worker struct {
+	service Service
+	bus     *bus.Bus
+	id      string
+	host    string
+	offer   protocol.Offer
+	slots   *semaphore.Weighted
+	pace    *rate.Limiter
+	subs    []*nats.Subscription
+	jobs    sync.WaitGroup
+
+	// alive ends when the worker gives up on everything, and open when it stops starting jobs.
+	alive, open     context.Context
+	abandon, refuse context.CancelFunc
+
+	mu        sync.Mutex
+	queue     *nats.Subscription // nil while it takes no work
+	state     protocol.WorkerState
+	breaker   breaker
+	held      map[protocol.Ref]*Job
+	heldBytes int
+}
+
+// Serve starts to take a plugin's work.
+func Serve(conn *nats.Conn, service Service) (*Worker, error) {
+	b, err := bus.New(conn)
+	if err != nil {
+		return nil, err
+	}
+	service.Log = cmp.Or(service.Log, slog.Default()).With("plugin", service.Name)
+	if service.Redact == nil {
+		service.Redact = func(text string) string { return text }
+	}
+	w := &Worker{service: service, bus: b, id: presence.NewID(), host: presence.Host(), offer: service.Offer(), held: map[protocol.Ref]*Job{}}
+	w.slots = semaphore.NewWeighted(int64(cmp.Or(service.Concurrency, maxHeld)))
+	w.pace = rate.NewLimiter(cmp.Or(rate.Limit(service.RateLimit), rate.Inf), 1)
+	w.alive, w.abandon = context.WithCancel(context.Background())
+	w.open, w.refuse = context.WithCancel(w.alive)
+	for subject, handle := range map[string]nats.MsgHandler{service.Abort(): w.onAbort, protocol.RollCall: func(*nats.Msg) { w.beat() }} {
+		sub, err := b.Subscribe(subject, handle)
+		if err != nil {
+			w.close()
+			return nil, err
+		}
+		w.subs = append(w.subs, sub)
+	}
+	if err := w.setState(protocol.Ready); err != nil {
+		w.close()
+		return nil, err
+	}
+	go func() {
+		for bus.Sleep(w.alive, protocol.BeatEvery) {
+			w.beat()
+		}
+	}()
+	return w, nil
+}
+
+// Drain stops taking work, and waits until what has started is reported. If ctx ends first, it cancels that work.
+// Work that has not started is left for another worker.
+func (w *Worker) Drain(ctx context.Context) {
+	w.mu.Lock()
+	queue := w.queue
+	w.mu.Unlock()
+	_ = w.setState(protocol.Draining)
+	// What was offered before the server knew is still taken, so that it need not wait to be offered again.
+	for deadline := time.Now().Add(time.Second); queue.IsValid() && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
+	}
+	w.mu.Lock()
+	w.refuse()
+	w.mu.Unlock()
+
+	defer context.AfterFunc(ctx, w.abandon)()
+	w.jobs.Wait()
+	_ = w.setState(protocol.Gone)
+	w.close()
+}
+
+func (w *Worker) close() {
+	w.abandon()
+	for _, sub := range w.subs {
+		_ = sub.Unsubscribe()
+	}
+	w.bus.Close()
+}
+
+// setState joins or leaves the work queue, and says so at once. A worker that is leaving never comes back.
+func (w *Worker) setState(state protocol.WorkerState) (err error) {
+	defer w.beat()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if (w.state == protocol.Draining || w.state == protocol.Gone) && state != protocol.Gone {
+		return nil
+	}
+	switch w.state = state; {
+	case state == protocol.Ready && w.queue == nil:
+		w.queue, err = w.bus.Conn.QueueSubscribe(w.service.Work(w.offer.Route), protocol.WorkQueue, w.onWork)
+	case state != protocol.Ready && w.queue != nil:
+		err, w.queue = w.queue.Drain(), nil
+	}
+	return err
+}
+
+func (w *Worker) beat() {
+	beat := protocol.Beat{V: protocol.Version, Worker: w.id, Host: w.host, Offer: w.service.Offer()}
+	w.mu.Lock()
+	defer w.mu.Unlock() // held while it is sent, so that states are heard in order
+	if beat.State = w.state; w.state == protocol.Unavailable {
+		beat.Problem = w.breaker.problem
+	}
+	for ref, job := range w.held {
+		if job.started {
+			beat.Running = append(beat.Running, ref)
+		} else {
+			beat.Queued = append(beat.Queued, ref)
+		}
+	}
+	_ = w.bus.Publish(w.service.Beat(), &beat) // the next one follows soon
+}
+
+func (w *Worker) onWork(msg *nats.Msg) {
+	job := &Job{worker: w, nonce: presence.NewID(), size: len(msg.Data)}
+	if err := json.Unmarshal(msg.Data, &job.Work); err != nil || job.V != protocol.Version {
+		w.service.Log.Error("cannot read work", "version", job.V, "error", err)
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.held[job.Ref] != nil || w.open.Err() != nil || len(w.held) >= maxHeld || w.heldBytes > maxHeldBytes {
+		return
+	}
+	ctx, cancel := context.WithCancel(w.alive)
+	job.cancel, job.started = cancel, w.service.RateLimit == 0 && w.slots.TryAcquire(1)
+	w.held[job.Ref] = job
+	w.heldBytes += job.size
+	w.jobs.Add(1)
+	go job.run(ctx)
+}
+
+func (w *Worker) onAbort(msg *nats.Msg) {
+	var ref protocol.Ref
+	if json.Unmarshal(msg.Data, &ref) != nil {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if job := w.held[ref]; job != nil {
+		job.cancel()
+	}
+}

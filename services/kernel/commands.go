@@ -1,0 +1,137 @@
+package kernel
+
+import (
+	"cmp"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
+
+	"github.com/reel/reel/internal/api"
+	"github.com/reel/reel/internal/session"
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// maxQueue is the most messages that may wait behind a session's turn.
+const maxQueue = 1000
+
+func (k *Kernel) onCommand(partition int, msg *nats.Msg) {
+	var command api.Command
+	var outcome api.Outcome
+	err := decode(msg, &command, &command.SessionID, partition)
+	if err == nil {
+		err = k.with(command.SessionID, func(e *entry) error { return k.obey(e, &command, &outcome) })
+	}
+	outcome.Verdict = protocol.Refuse(err)
+	_ = k.Bus.Publish(msg.Reply, &outcome)
+}
+
+// decode reads a request, and checks that the session that it names belongs on its subject.
+func decode[T any](msg *nats.Msg, request *T, id *string, partition int) error {
+	err := json.Unmarshal(msg.Data, request)
+	if err == nil {
+		err = events.CheckSessionID(*id)
+	}
+	if err != nil {
+		return protocol.Errorf(protocol.CodeInvalid, "%v", err)
+	}
+	if protocol.Partition(*id) != partition {
+		return protocol.Errorf(protocol.CodeInvalid, "session %s is not in partition %d", *id, partition)
+	}
+	return nil
+}
+
+func (k *Kernel) obey(e *entry, command *api.Command, outcome *api.Outcome) error {
+	*outcome = api.Outcome{}
+	if command.Send != nil {
+		return k.send(e, command, outcome)
+	}
+	if e.State.Seq == 0 {
+		return session.NotFound(e.id)
+	}
+	input := events.Event{Actor: command.Actor, Cause: command.Seq}
+	switch {
+	case command.Cancel != nil:
+		input.Payload, input.Cause = command.Cancel, 0
+		if turn := e.State.Turn; command.Seq != 0 && (turn == nil || turn.Seq != command.Seq) {
+			return protocol.Errorf(protocol.CodeConflict, "the turn for message %d is not running", command.Seq)
+		}
+	case command.Approval != nil:
+		input.Payload = command.Approval
+		if effect, held := e.State.HeldEffect(command.Seq); held && command.Approval.Approved {
+			if err := k.checkRoute(effect); err != nil {
+				return err
+			}
+		}
+	case command.Settle != nil:
+		input.Payload = command.Settle
+	default:
+		outcome.Turn = e.State.TurnOf(command.Seq)
+		return nil
+	}
+	var message uint64
+	if e.State.Turn != nil {
+		message = e.State.Turn.Seq
+	}
+	open, before := e.State.Effects(), e.At
+	if err := k.feed(e, input); err != nil {
+		return err
+	}
+	if command.Cancel != nil && e.At != before {
+		k.abort(e.id, open)
+	}
+	outcome.Seq, outcome.Turn = e.State.Keys[session.Key(input.Payload)], e.State.TurnOf(message)
+	return nil
+}
+
+// checkRoute keeps an approval from being spent on a call that only an absent config could run.
+func (k *Kernel) checkRoute(effect session.Effect) error {
+	if route := effect.Binding.Route; route == "" || k.roster.OnRoute(effect.Address, route) != nil {
+		return nil
+	}
+	return protocol.Errorf(protocol.CodeConflict, "no worker has %s with the settings that the call was made under: "+
+		"approve it with that config and its variables, or deny it", effect.Address)
+}
+
+func (k *Kernel) send(e *entry, command *api.Command, outcome *api.Outcome) error {
+	send, state := command.Send, &e.State
+	if state.Keys[send.Message.Key] == 0 {
+		if send.Default && state.Defined != nil && (send.Agent == nil || send.Agent.Name != state.Defined.Agent.Name) {
+			outcome.Agent = state.Defined.Agent.Name
+			return protocol.Errorf(protocol.CodeConflict, "the session's agent is %q", outcome.Agent)
+		}
+		if err := k.admit(state, send); err != nil {
+			return err
+		}
+		inputs := []events.Event{{Payload: &send.Start}, {Payload: send.Agent}, {Payload: &send.Message}}
+		for i := range inputs {
+			inputs[i].Actor, inputs[i].TraceID = command.Actor, send.TraceID
+		}
+		if err := k.feed(e, inputs...); err != nil {
+			return err
+		}
+	}
+	outcome.Seq = state.Keys[send.Message.Key]
+	outcome.Turn = state.TurnOf(outcome.Seq)
+	return nil
+}
+
+// admit says whether a new message may join the session now.
+func (k *Kernel) admit(state *session.State, send *api.Send) error {
+	k.mu.Lock()
+	running := len(k.active)
+	k.mu.Unlock()
+	switch user := send.Start.User; {
+	case send.Agent == nil:
+		return protocol.Errorf(protocol.CodeNotFound, "the session is new, so the message must name an agent")
+	case state.Seq > 0 && user != "" && user != state.Start.User:
+		return protocol.Errorf(protocol.CodeConflict, "session %s was not started by user %.100q", state.ID, user)
+	case state.Turn != nil && send.Reject:
+		return protocol.Errorf(protocol.CodeConflict, "session %s has a turn in progress", state.ID)
+	case len(state.Queue) >= maxQueue:
+		return protocol.Errorf(protocol.CodeOverloaded, "session %s already has %d messages waiting", state.ID, maxQueue)
+	case running > cmp.Or(k.MaxRunning, DefaultMaxRunning):
+		return protocol.Errorf(protocol.CodeOverloaded, "the kernel is at its limit of running sessions")
+	}
+	return nil
+}

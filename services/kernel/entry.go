@@ -1,0 +1,174 @@
+package kernel
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/reel/reel/internal/api"
+	"github.com/reel/reel/internal/session"
+	"github.com/reel/reel/internal/sessionlog"
+	"github.com/reel/reel/internal/snapshot"
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+var errMoved = protocol.Errorf(protocol.CodeUnavailable, "the session is moving to another kernel")
+
+// entry is a session that is being worked on or has work in flight. At rest, a session has no entry, goroutine or timer.
+type entry struct {
+	id     string
+	users  int           // under Kernel.mu
+	stream atomic.Uint64 // of the last commit that it knows
+
+	// mu is held from a decision until its commit, so nobody sees what is not on disk.
+	mu sync.Mutex
+	// Snapshot is nil if the log has to be read again.
+	*snapshot.Snapshot
+	watches map[uint64]*watch
+	timer   *time.Timer
+}
+
+// with runs act on a session. What act makes of a kept state counts only once the log has confirmed
+// that state: by taking its commit, or by ending where the state does. Otherwise act runs again.
+func (k *Kernel) with(id string, act func(*entry) error) error {
+	e := k.acquire(id)
+	defer k.release(e)
+	for range 4 {
+		if !k.share.owns(protocol.Partition(id)) {
+			break
+		}
+		kept := e.Snapshot != nil
+		if !kept {
+			if err := k.load(e); err != nil {
+				return err
+			}
+		}
+		before := e.At
+		err := act(e)
+		if errors.Is(err, sessionlog.ErrConflict) {
+			continue
+		}
+		if !kept || e.Snapshot == nil || e.At != before {
+			return err
+		}
+		if err := k.load(e); err != nil {
+			return err
+		}
+		if e.At == before {
+			return err
+		}
+	}
+	return errMoved
+}
+
+func (k *Kernel) acquire(id string) *entry {
+	k.mu.Lock()
+	e := k.active[id]
+	if e == nil {
+		e = &entry{id: id, Snapshot: k.resting.Take(id), watches: map[uint64]*watch{}}
+		k.active[id] = e
+	}
+	e.users++
+	k.mu.Unlock()
+	e.mu.Lock()
+	return e
+}
+
+func (k *Kernel) release(e *entry) {
+	defer e.mu.Unlock()
+	k.supervise(e)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if e.users--; e.users == 0 && len(e.watches) == 0 {
+		delete(k.active, e.id)
+		if e.Snapshot != nil && e.At.Seq > 0 {
+			k.resting.Put(e.id, e.Snapshot, e.State.Size())
+		}
+	}
+}
+
+// watching reports whether the kernel holds a session as of that commit or a later one.
+func (k *Kernel) watching(id string, stream uint64) bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	e := k.active[id]
+	return e != nil && e.stream.Load() >= stream
+}
+
+// forgetUnowned lets go of the sessions in partitions that the kernel has lost.
+func (k *Kernel) forgetUnowned() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for id := range k.active {
+		if !k.share.owns(protocol.Partition(id)) {
+			k.tasks.Go(func() { k.release(k.acquire(id)) })
+		}
+	}
+}
+
+// load brings the entry up to the end of the log, and adopts any effects that it did not open itself.
+func (k *Kernel) load(e *entry) error {
+	latest, err := k.Log.Latest(k.ctx, e.id)
+	if err != nil {
+		return err
+	}
+	if e.Snapshot == nil {
+		if e.Snapshot = (&snapshot.Snapshot{}); latest.Previous != 0 {
+			e.Snapshot = snapshot.Fetch(k.ctx, k.Bus, e.id)
+		}
+	}
+	if err := e.CatchUp(k.ctx, k.Log, latest); err != nil {
+		if e.Snapshot = nil; protocol.Refuse(err).Error.Code == protocol.CodeCorrupt {
+			k.unwatchAll(e) // reading it again will not help
+		}
+		return err
+	}
+	e.stream.Store(e.At.Stream)
+	k.watchEffects(e, true)
+	return nil
+}
+
+// feed decides on each input and commits everything as one. Inputs that the log already holds are skipped.
+func (k *Kernel) feed(e *entry, inputs ...events.Event) error {
+	var batch []events.Event
+	ended, now := len(e.State.Ended), time.Now().UTC().Truncate(time.Microsecond)
+	for _, input := range inputs {
+		input.SessionID, input.Time = e.id, now
+		decided, err := k.Machine.Decide(&e.State, input)
+		if err != nil && !errors.Is(err, session.ErrDuplicate) {
+			if len(batch) > 0 {
+				e.Snapshot = nil
+			}
+			return err
+		}
+		batch = append(batch, decided...)
+	}
+	if len(batch) == 0 {
+		return nil
+	}
+	status := e.State.Status()
+	at, err := k.Log.Append(context.WithoutCancel(k.ctx), e.At, status, batch)
+	if err != nil {
+		if e.Snapshot = nil; !errors.Is(err, sessionlog.ErrConflict) {
+			k.Logger.Warn("a commit failed", "session", e.id, "error", err)
+		}
+		return err
+	}
+	e.At = at
+	e.stream.Store(at.Stream)
+	k.watchEffects(e, false)
+	k.supervise(e) // the next step starts before anyone is told of this one
+
+	// Listeners also poll, so a notice that is lost costs only time.
+	for _, outcome := range e.State.Ended[ended:] {
+		_ = k.Bus.Publish(api.Turns(e.id), e.State.TurnOf(outcome.Message))
+	}
+	if status == events.Waiting {
+		_ = k.Bus.Publish(api.Turns(e.id), e.State.TurnOf(0))
+	}
+	_ = k.Bus.Conn.Publish(api.Commits(e.id), nil)
+	return nil
+}

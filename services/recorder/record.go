@@ -1,0 +1,118 @@
+package recorder
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/reel/reel/internal/sessionlog"
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// row is what the recorder keeps of a session.
+type row struct {
+	Summary protocol.Summary
+	// At is how far the summary goes. Last is the session's last commit, which is later only if it is damaged.
+	At   sessionlog.Position
+	Last uint64
+	// Snapshot is the seq at which a snapshot was last asked for.
+	Snapshot uint64
+}
+
+// record writes a page of commits and the new checkpoint as one batch.
+func (r *Recorder) record(commits []sessionlog.Commit) error {
+	batch := r.store.NewBatch()
+	defer batch.Close()
+	rows := map[string]*row{}
+	for _, commit := range commits {
+		id := commit.SessionID
+		if rows[id] == nil {
+			rows[id] = &row{Summary: protocol.Summary{SessionID: id}}
+			found, err := r.store.get(keyRow(id), rows[id])
+			if err == nil && !found {
+				err = set(batch, keyStarted(commit.Stream), id)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if err := r.fold(rows[id], commit); err != nil {
+			return err
+		}
+	}
+	for id, row := range rows {
+		r.askForSnapshot(row)
+		err, running := set(batch, keyRow(id), row), keyRunning(protocol.Partition(id), id)
+		if row.Summary.Status == events.Running {
+			err = errors.Join(err, set(batch, running, row.Last))
+		} else {
+			err = errors.Join(err, batch.Delete(running, nil))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	r.store.mark.Checkpoint = commits[len(commits)-1].Stream
+	if err := set(batch, keyMark, r.store.mark); err != nil {
+		return err
+	}
+	return batch.Commit(pebble.NoSync)
+}
+
+func (r *Recorder) fold(row *row, commit sessionlog.Commit) error {
+	summary := &row.Summary
+	if summary.Status, row.Last = commit.Status, commit.Stream; summary.Damage != "" {
+		return nil
+	}
+	// A consumer passes over a message that it cannot read. ReadTo follows the commit's link, and so notices.
+	records, err := r.Log.ReadTo(r.ctx, commit, &row.At)
+	if damage, ok := errors.AsType[*events.CorruptError](err); ok {
+		r.Logger.Error("the log is damaged", "session", damage.SessionID, "seq", damage.Seq, "reason", damage.Reason)
+		summary.Damage = damage.Error()
+	} else if err != nil {
+		return err
+	}
+	for i := range records {
+		summarize(summary, &records[i].Event)
+	}
+	return nil
+}
+
+func summarize(s *protocol.Summary, e *events.Event) {
+	s.Events, s.UpdatedAt = e.Seq, e.Time
+	switch p := e.Payload.(type) {
+	case *events.SessionStart:
+		s.StartedAt, s.User, s.Labels = e.Time, p.User, p.Labels
+	case *events.UserMessage:
+		if s.Title == "" {
+			s.Title = strings.Join(strings.Fields(fmt.Sprintf("%.80s", p.Content)), " ")
+		}
+	case *events.TurnStart:
+		s.Turns, s.Agent = p.Turn, p.Agent
+	case *events.ModelRequest:
+		s.Models = include(s.Models, p.Model)
+	case *events.ModelResponse:
+		s.Models = include(s.Models, p.Model)
+		s.Usage.Add(p.Usage)
+	case *events.ToolCall:
+		s.Tools = include(s.Tools, p.Name)
+	case *events.ToolResult:
+		if p.Unknown {
+			s.Unknown = append(s.Unknown, e.Cause)
+		}
+	case *events.ToolSettled:
+		s.Unknown = slices.DeleteFunc(s.Unknown, func(seq uint64) bool { return seq == e.Cause })
+	}
+}
+
+// include adds a name to a set. Models make names up, so it takes only those of a plausible length.
+func include(names []string, name string) []string {
+	if name == "" || len(name) > 128 || slices.Contains(names, name) {
+		return names
+	}
+	return append(names, name)
+}

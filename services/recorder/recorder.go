@@ -1,0 +1,140 @@
+// Package recorder follows the log and keeps what can be derived from it in Pebble: the session
+// list, the sessions with work in flight, and snapshots. Deleting its directory costs only time.
+package recorder
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/reel/reel/internal/bus"
+	"github.com/reel/reel/internal/presence"
+	"github.com/reel/reel/internal/sessionlog"
+)
+
+// Name is the service's name.
+const Name = "recorder"
+
+// ErrLocked means that another process's recorder has the directory.
+var ErrLocked = errors.New("another recorder has the directory")
+
+// pollEvery lets commits gather, which costs the writers far less than a push for each. Queries do not wait for it.
+const pollEvery = 100 * time.Millisecond
+
+// Options is what a recorder needs.
+type Options struct {
+	Bus    *bus.Bus
+	Log    *sessionlog.Log
+	Dir    string
+	Logger *slog.Logger
+	// Guest marks a recorder that a passing command brought along.
+	Guest bool
+}
+
+// Recorder is a running recorder.
+type Recorder struct {
+	Options
+	ctx    context.Context
+	stop   context.CancelFunc
+	store  *store
+	beacon *presence.Beacon
+	subs   []*nats.Subscription
+	tasks  sync.WaitGroup
+	// inUse is held for reading by each query, so that Stop can wait for them.
+	inUse sync.RWMutex
+
+	// cursor is a lock too: whoever takes it may record.
+	cursor     chan *sessionlog.Cursor
+	checkpoint atomic.Uint64
+	// due holds the sessions that want a new snapshot.
+	due chan string
+}
+
+// Start opens the directory and starts to follow the log.
+func Start(ctx context.Context, opts Options) (_ *Recorder, err error) {
+	r := &Recorder{Options: opts, cursor: make(chan *sessionlog.Cursor, 1), due: make(chan string, 1024)}
+	var after uint64
+	if r.store, after, err = openStore(ctx, opts); err != nil {
+		return nil, err
+	}
+	r.ctx, r.stop = context.WithCancel(context.Background())
+	r.cursor <- r.Log.Scan(after, false)
+	r.checkpoint.Store(after)
+	if err = r.listen(); err == nil {
+		r.beacon, err = presence.Announce(r.Bus, Name, r.Guest)
+	}
+	if err != nil {
+		r.Stop()
+		return nil, err
+	}
+	r.tasks.Go(r.follow)
+	r.tasks.Go(r.keepSnapshots)
+	return r, nil
+}
+
+// Checkpoint returns the stream sequence of the last commit that is recorded.
+func (r *Recorder) Checkpoint() uint64 { return r.checkpoint.Load() }
+
+// Stop closes the directory.
+func (r *Recorder) Stop() {
+	if r.beacon != nil {
+		r.beacon.Leave()
+	}
+	for _, sub := range r.subs {
+		_ = sub.Drain()
+	}
+	r.stop()
+	r.tasks.Wait()
+	r.inUse.Lock()
+	defer r.inUse.Unlock()
+	(<-r.cursor).Close()
+	r.store.close()
+}
+
+func (r *Recorder) follow() {
+	const everything = ^uint64(0)
+	for failures := 0; ; {
+		err := r.catchUp(r.ctx, everything)
+		if failures++; err == nil {
+			failures = 0
+		} else if failures == 10 && r.ctx.Err() == nil {
+			r.Logger.Warn("cannot follow the log", "error", err)
+		}
+		if !bus.Sleep(r.ctx, pollEvery) {
+			return
+		}
+	}
+}
+
+// catchUp records commits through a stream sequence, or until there are no more.
+func (r *Recorder) catchUp(ctx context.Context, through uint64) (err error) {
+	for more := true; more && err == nil && r.Checkpoint() < through; {
+		select {
+		case cursor := <-r.cursor:
+			more, err = r.recordPage(cursor)
+			r.cursor <- cursor
+		case <-ctx.Done():
+		}
+		err = errors.Join(err, ctx.Err())
+	}
+	return err
+}
+
+func (r *Recorder) recordPage(cursor *sessionlog.Cursor) (more bool, err error) {
+	commits, more, err := cursor.Next(r.ctx)
+	if err != nil || len(commits) == 0 {
+		return false, err
+	}
+	if err := r.record(commits); err != nil {
+		cursor.Close()
+		cursor.After = r.Checkpoint()
+		return false, err
+	}
+	r.checkpoint.Store(cursor.After)
+	return more, nil
+}

@@ -1,0 +1,137 @@
+package recorder
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/go-json-experiment/json"
+	"github.com/gofrs/flock"
+)
+
+// layout changes whenever the keys or rows do. A directory with another is rebuilt from the log.
+const layout = 1
+
+// The keys, by their first byte.
+var keyMark = []byte("m") // the mark
+
+func keyRow(id string) []byte      { return append([]byte("s"), id...) } // a session's row
+func keySnapshot(id string) []byte { return append([]byte("p"), id...) } // its snapshot
+
+// keyStarted orders sessions by their first commit, and holds the id.
+func keyStarted(stream uint64) []byte { return binary.BigEndian.AppendUint64([]byte("t"), stream) }
+func startedAt(key []byte) uint64     { return binary.BigEndian.Uint64(key[1:]) }
+
+// keyRunning exists while a session has work in flight, and holds the stream sequence of its last commit.
+func keyRunning(partition int, id string) []byte { return append([]byte{'r', byte(partition)}, id...) }
+func runningAt(key []byte) (int, string)         { return int(key[1]), string(key[2:]) }
+
+// mark says what the directory holds. It is written with every batch.
+type mark struct {
+	Layout     int
+	Log        string
+	Checkpoint uint64
+}
+
+// store is the Pebble database. It has no write-ahead log, because the session log is one:
+// after a crash it opens at an earlier checkpoint, and the recorder goes on from there.
+type store struct {
+	*pebble.DB
+	lock *flock.Flock
+	// mark is the latest written, and opened the checkpoint that was on disk at the start.
+	mark   mark
+	opened uint64
+}
+
+func openStore(ctx context.Context, opts Options) (_ *store, checkpoint uint64, err error) {
+	if err := os.MkdirAll(filepath.Dir(opts.Dir), 0o700); err != nil {
+		return nil, 0, err
+	}
+	s := &store{lock: flock.New(opts.Dir + ".lock"), mark: mark{Layout: layout, Log: opts.Log.Identity()}}
+	if won, err := s.lock.TryLock(); err != nil {
+		return nil, 0, err
+	} else if !won {
+		return nil, 0, ErrLocked
+	}
+	end, err := opts.Log.End(ctx)
+	if err == nil {
+		if err = s.open(opts, end); err != nil {
+			opts.Logger.Info("rebuilding the recorder's directory from the log", "reason", err)
+			if err = os.RemoveAll(opts.Dir); err == nil {
+				err = s.open(opts, end)
+			}
+		}
+	}
+	if err != nil {
+		return nil, 0, errors.Join(err, s.lock.Unlock())
+	}
+	return s, s.opened, nil
+}
+
+func (s *store) open(opts Options, end uint64) (err error) {
+	if s.DB, err = pebble.Open(opts.Dir, &pebble.Options{DisableWAL: true, Logger: pebbleLog{opts.Logger}}); err != nil {
+		return err
+	}
+	found := s.mark
+	if _, err = s.get(keyMark, &found); err == nil && (found.Layout != layout || found.Log != s.mark.Log || found.Checkpoint > end) {
+		err = errors.New("it was made by another version, or from another log")
+	}
+	if err != nil {
+		return errors.Join(err, s.Close())
+	}
+	s.mark, s.opened = found, found.Checkpoint
+	return nil
+}
+
+func (s *store) get(key []byte, value any) (found bool, err error) {
+	data, closer, err := s.Get(key)
+	if errors.Is(err, pebble.ErrNotFound) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	defer closer.Close()
+	return true, json.Unmarshal(data, value)
+}
+
+func set(batch *pebble.Batch, key []byte, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return batch.Set(key, data, nil)
+}
+
+func (s *store) close() {
+	// A few commits are quicker to read again than to flush.
+	if s.mark.Checkpoint-s.opened >= 100 {
+		if flushed, err := s.AsyncFlush(); err == nil {
+			select {
+			case <-flushed:
+			case <-time.After(5 * time.Second): // as on a full disk
+			}
+		}
+	}
+	_ = s.Close()
+	_ = s.lock.Unlock()
+}
+
+type pebbleLog struct{ log *slog.Logger }
+
+func (l pebbleLog) Infof(string, ...any) {}
+func (l pebbleLog) Errorf(format string, v ...any) {
+	l.log.Debug("pebble: " + fmt.Sprintf(format, v...))
+}
+
+// Fatalf must not return.
+func (l pebbleLog) Fatalf(format string, v ...any) {
+	l.log.Error("the recorder cannot write to its directory: " + fmt.Sprintf(format, v...))
+	os.Exit(1)
+}
