@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
@@ -77,7 +78,14 @@ var overflowPhrases = []string{
 func Failure(status int, body []byte) *events.Failure {
 	e := parseError(body)
 	kind := e.kind(status)
-	message := cmp.Or(e.Message, string(bytes.TrimSpace(body)), http.StatusText(status), "the provider reported an error")
+	message := e.Message
+	if message == "" {
+		message = "the provider reported an error"
+		if status != 0 {
+			message = fmt.Sprintf("the server answered with HTTP %d", status)
+		}
+		message += ": " + cmp.Or(string(bytes.TrimSpace(body)), http.StatusText(status), "no reason given")
+	}
 	if e.Metadata.Raw != "" {
 		message += ": " + e.Metadata.Raw
 	}
@@ -151,7 +159,8 @@ func (e *Endpoint) failure(ctx context.Context, err error) *events.Failure {
 	case ok:
 		failure = *known
 	default:
-		failure = events.Failure{Kind: events.KindNetwork, Retryable: true, Message: fmt.Sprintf("the connection to %s failed: %v", e.Host(), err)}
+		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+		failure = events.Failure{Kind: events.KindNetwork, Retryable: !untrusted, Message: fmt.Sprintf("the connection to %s failed: %v", e.Host(), err)}
 	}
 	// Servers echo keys and URLs in their errors.
 	message := e.mask.Replace(failure.Message)

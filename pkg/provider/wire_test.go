@@ -124,7 +124,7 @@ func playEveryWay(t *testing.T, factory plugin.Factory, path string) {
 	}
 }
 
-func (want *expectation) check(t *testing.T, got events.ModelResponse, failure *events.Failure) {
+func (want *expectation) check(t *testing.T, got events.ModelResponse, failure *providertest.Failure) {
 	if failure != nil {
 		got.Finish = "error"
 		if failure.Kind != want.Kind || failure.Retryable != want.Retryable || !strings.HasPrefix(failure.Message, want.Message) {

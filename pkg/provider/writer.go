@@ -51,7 +51,7 @@ func (w *Writer) Check(err error) {
 
 // Restore reads into v the state that an instance of the same format kept, and says whether there was any.
 func (w *Writer) Restore(state events.Opaque, format string, v any) bool {
-	if state.Format != format {
+	if state.Format == "" || state.Format != format {
 		return false
 	}
 	w.Check(json.Unmarshal(state.Data, v))

@@ -3,7 +3,6 @@ package chat
 import (
 	"bytes"
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -74,8 +73,15 @@ func (f *callFragment) follows(call *provider.Call) bool {
 func differ(a, b string) bool { return a != "" && b != "" && a != b }
 
 // dropEmptyCalls removes what began as a call and never got a name or arguments.
+// A signature that came that way belongs to the call before it.
 func (d *decoder) dropEmptyCalls() {
-	d.reply.Calls = slices.DeleteFunc(d.reply.Calls, func(call *provider.Call) bool {
-		return call.Name == "" && call.Arguments() == ""
-	})
+	var kept []*provider.Call
+	for _, call := range d.reply.Calls {
+		if call.Name != "" || call.Arguments() != "" {
+			kept = append(kept, call)
+		} else if last := len(kept) - 1; last >= 0 && kept[last].Opaque.Data == nil {
+			kept[last].Opaque = call.Opaque
+		}
+	}
+	d.reply.Calls = kept
 }

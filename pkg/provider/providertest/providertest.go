@@ -22,6 +22,10 @@ func Env(variables map[string]string) plugin.Env {
 	return plugin.Env{Name: "model", Secret: func(name string) string { return variables[name] }}
 }
 
+// Failure is a failed attempt as the log holds it. It is data, not an error, so a test that
+// looks only at the request need not check it.
+type Failure events.Failure
+
 // Session is one conversation with a model.
 type Session struct {
 	events.Context
@@ -49,14 +53,14 @@ func NewSession(t testing.TB, factory plugin.Factory, env plugin.Env, settings s
 func (s *Session) Forget() { s.memo = plugin.Memo{} }
 
 // Ask adds a user message and generates a response.
-func (s *Session) Ask(text string) (events.ModelResponse, *events.Failure) {
+func (s *Session) Ask(text string) (events.ModelResponse, *Failure) {
 	s.t.Helper()
 	s.Messages = append(s.Messages, events.Message{Role: events.RoleUser, Content: text})
 	return s.Generate()
 }
 
 // Answer adds the results of the latest calls and generates a response.
-func (s *Session) Answer(results ...string) (events.ModelResponse, *events.Failure) {
+func (s *Session) Answer(results ...string) (events.ModelResponse, *Failure) {
 	s.t.Helper()
 	for i, call := range s.Messages[len(s.Messages)-1].Calls {
 		s.Messages = append(s.Messages, events.Message{Role: events.RoleTool, CallID: call.ID, Tool: call.Name, Content: results[i]})
@@ -66,7 +70,7 @@ func (s *Session) Answer(results ...string) (events.ModelResponse, *events.Failu
 
 // Generate makes one attempt, and adds a response to the conversation. It fails the test unless
 // the outcome can be stored, and Render rebuilds valid JSON with the recorded hash.
-func (s *Session) Generate() (events.ModelResponse, *events.Failure) {
+func (s *Session) Generate() (events.ModelResponse, *Failure) {
 	s.t.Helper()
 	s.Deltas = nil
 	emit := func(delta plugin.Delta) { s.Deltas = append(s.Deltas, delta) }
@@ -86,7 +90,7 @@ func (s *Session) Generate() (events.ModelResponse, *events.Failure) {
 	if failure == nil {
 		s.remember(response)
 	}
-	return response, failure
+	return response, (*Failure)(failure)
 }
 
 func (s *Session) remember(response events.ModelResponse) {
