@@ -2,9 +2,7 @@
 package agent
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/suggest"
@@ -34,14 +32,7 @@ func Pick(cfg *config.Config, name string) (*config.Agent, error) {
 	if len(names) == 0 {
 		return nil, protocol.Errorf(protocol.CodeInvalid, "the config has no agents")
 	}
-	return nil, protocol.Errorf(protocol.CodeInvalid, "there is no agent %.100q; %s", name, hint(name, names))
-}
-
-func hint(name string, valid []string) string {
-	if nearest := suggest.Nearest(name, valid); nearest != "" {
-		return fmt.Sprintf("did you mean %q?", nearest)
-	}
-	return "choose one of " + strings.Join(valid, ", ")
+	return nil, protocol.Errorf(protocol.CodeInvalid, "there is no agent %.100q%s", name, suggest.Hint(name, names))
 }
 
 // Resolve binds an agent's model and tools to what the catalog offers.
@@ -71,7 +62,7 @@ func Resolve(a *config.Agent, catalog Catalog) (*events.Agent, error) {
 	// A misspelt entry would let the tool that it was meant for run unasked.
 	for _, entry := range a.Approve {
 		if owners[entry] == "" && !slices.Contains(a.Tools, entry) {
-			return nil, protocol.Errorf(protocol.CodeInvalid, "agent %s lists %q under approve, but has no such tool; %s", a.Name, entry, hint(entry, names))
+			return nil, protocol.Errorf(protocol.CodeInvalid, "agent %s lists %q under approve, but has no such tool%s", a.Name, entry, suggest.Hint(entry, names))
 		}
 	}
 	return resolved, nil

@@ -3,7 +3,6 @@ package client
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"iter"
 	"time"
@@ -54,9 +53,6 @@ func checkID(id string) error {
 	}
 	return nil
 }
-
-// NewKey returns a key for one request of a person's.
-func NewKey() string { return rand.Text()[:16] }
 
 // Turn returns the turn that answers the message with that seq, or with 0 the latest.
 func (c *Client) Turn(ctx context.Context, id string, message uint64) (protocol.Turn, error) {
@@ -161,4 +157,15 @@ func (c *Client) Sessions(ctx context.Context, filter protocol.Filter) iter.Seq2
 			}
 		}
 	}
+}
+
+// Replay has a replayer replay a stored session, and returns its first divergence or nil.
+func (c *Client) Replay(ctx context.Context, request api.ReplayRequest) (*protocol.Divergence, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	reply, err := bus.Insist[api.Replayed](ctx, c.Bus, api.Replay, &request)
+	if err != nil && reply.Error == nil {
+		err = fmt.Errorf("no replayer took the request: %w", err)
+	}
+	return reply.Divergence, err
 }

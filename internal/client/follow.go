@@ -61,28 +61,31 @@ func (f *Follower) Close() {
 	}
 }
 
-// Updates yields the session's events from its start, then live ones with their deltas, until ctx ends or the log proves damaged.
+// Updates yields the session's events from its start, then live ones with their deltas, until the log proves
+// damaged or ctx ends. Before it ends for ctx it reads the log once more, so nothing committed by then is missed.
 func (f *Follower) Updates(ctx context.Context) iter.Seq2[Update, error] {
 	return func(yield func(Update, error) bool) {
-		poll := time.Tick(pollEvery)
-		for updates, err := f.read(ctx); ; {
+		poll, done, over := time.Tick(pollEvery), ctx.Done(), error(nil)
+		reading := context.WithoutCancel(ctx)
+		for updates, err := f.read(reading); ; {
 			for _, update := range updates {
 				if !yield(update, nil) {
 					return
 				}
 			}
-			if _, damaged := errors.AsType[*events.CorruptError](err); damaged || ctx.Err() != nil {
-				yield(Update{}, errors.Join(ctx.Err(), err))
+			if _, damaged := errors.AsType[*events.CorruptError](err); damaged || over != nil {
+				yield(Update{}, errors.Join(over, err))
 				return
 			}
 			select {
 			case msg := <-f.inbox:
-				updates, err = f.receive(ctx, msg)
+				updates, err = f.receive(reading, msg)
 			case <-poll:
-				updates, err = f.read(ctx)
+				updates, err = f.read(reading)
 				updates = append(updates, Update{})
-			case <-ctx.Done():
-				updates, err = nil, nil
+			case <-done:
+				updates, err = f.read(reading)
+				over = ctx.Err()
 			}
 		}
 	}

@@ -26,6 +26,8 @@ type Options struct {
 	LookupEnv func(string) (string, bool)
 	// Secrets is given every secret that the plugins are.
 	Secrets *secret.Set
+	// OnStart is told how each try at starting an instance went.
+	OnStart func(*Instance, error)
 }
 
 // Host holds the instances of one config. It is safe for concurrent use.
@@ -87,6 +89,9 @@ func (h *Host) Start(ctx context.Context) error {
 		err := h.start(ctx, instance, down)
 		if instance.started = err == nil; err != nil {
 			down, failures = append(down, instance.Config), append(failures, err)
+		}
+		if h.opts.OnStart != nil {
+			h.opts.OnStart(instance, err)
 		}
 	}
 	return errors.Join(failures...)

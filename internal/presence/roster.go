@@ -64,6 +64,11 @@ func Watch(b *bus.Bus, onBeat func(*Worker)) (*Roster, error) {
 // CallRoll asks everyone to beat now.
 func (r *Roster) CallRoll() { _ = r.bus.Conn.Publish(protocol.RollCall, nil) }
 
+// Settle calls the roll and waits for the answers. If nobody is there, it returns at once.
+func (r *Roster) Settle() {
+	_, _ = r.bus.Conn.Request(protocol.RollCall, nil, 200*time.Millisecond) // answers are beats, never replies
+}
+
 // Close stops listening.
 func (r *Roster) Close() {
 	for _, sub := range r.subs {
@@ -173,7 +178,9 @@ func (r *Roster) Find(address protocol.Address, match func(*Worker) bool) (best 
 
 // OnRoute is Find among the live workers of one route.
 func (r *Roster) OnRoute(address protocol.Address, route string) *Worker {
-	return r.Find(address, func(w *Worker) bool { return w.Route == route && w.alive() && w.State != protocol.Rehearsing })
+	return r.Find(address, func(w *Worker) bool {
+		return (w.Route == route || slices.Contains(w.Also, route)) && w.alive() && w.State != protocol.Rehearsing
+	})
 }
 
 // Ready reports whether the worker, which may be nil, takes new work.

@@ -65,7 +65,9 @@ func Announce(b *bus.Bus, name string, guest bool) (*Beacon, error) {
 	for _, subject := range []string{protocol.RollCall, probeSubject + name} {
 		sub, err := b.Subscribe(subject, func(msg *nats.Msg) {
 			beacon.beat(false)
-			_ = b.Publish(msg.Reply, name)
+			if subject != protocol.RollCall {
+				_ = b.Publish(msg.Reply, name)
+			}
 		})
 		if err != nil {
 			return nil, err

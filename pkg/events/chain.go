@@ -20,9 +20,9 @@ type Head struct {
 
 // CorruptError says where a log is damaged.
 type CorruptError struct {
-	SessionID string
-	Seq       uint64
-	Reason    string
+	SessionID string `json:"session_id"`
+	Seq       uint64 `json:"seq"`
+	Reason    string `json:"reason"`
 }
 
 func (e *CorruptError) Error() string {

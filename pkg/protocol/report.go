@@ -69,3 +69,16 @@ func Storable(result *events.ToolResult) *events.ToolResult {
 	}
 	return &events.ToolResult{Content: "The tool ran, but its result cannot be used: it is " + problem + ".", IsError: true, Run: result.Run}
 }
+
+// ReportOf returns the report that gives an input, or nil if the input is not a worker's answer.
+func ReportOf(input events.Payload) *Report {
+	switch p := input.(type) {
+	case *events.ToolResult:
+		return &Report{Result: p}
+	case *events.ModelResponse:
+		return &Report{Response: p}
+	case *events.AttemptFailed:
+		return &Report{Ref: Ref{Attempt: p.Attempt}, Failed: p}
+	}
+	return nil
+}

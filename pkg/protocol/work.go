@@ -64,9 +64,11 @@ type Beat struct {
 
 // Offer is what a worker announces about a plugin. Agents are resolved from it.
 type Offer struct {
-	Use     string            `json:"use,omitzero"`
-	Version string            `json:"version,omitzero"`
+	Use     string `json:"use,omitzero"`
+	Version string `json:"version,omitzero"`
+	// Route is the one that agents are bound to. The worker also takes work on those in Also.
 	Route   string            `json:"route,omitzero"`
+	Also    []string          `json:"also,omitempty"`
 	Timeout events.Duration   `json:"timeout"`
 	Retries int               `json:"retries"`
 	Tools   []plugin.ToolInfo `json:"tools,omitempty"`

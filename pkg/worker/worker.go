@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -32,7 +33,7 @@ type Handler func(ctx context.Context, job *Job) *protocol.Report
 // Service is a plugin as the loop serves it.
 type Service struct {
 	protocol.Address
-	// Offer returns what to announce. Its route and timeout must not change.
+	// Offer returns what to announce. Its routes and timeout must not change.
 	Offer  func() protocol.Offer
 	Handle Handler
 	// Concurrency is the most attempts at once, and RateLimit the most per second. 0 is no limit.
@@ -60,7 +61,7 @@ type Worker struct {
 	abandon, refuse context.CancelFunc
 
 	mu        sync.Mutex
-	queue     *nats.Subscription // nil while it takes no work
+	queues    []*nats.Subscription // one for each route, while it takes work
 	state     protocol.WorkerState
 	breaker   breaker
 	held      map[protocol.Ref]*Job
@@ -106,11 +107,11 @@ func Serve(conn *nats.Conn, service Service) (*Worker, error) {
 // Work that has not started is left for another worker.
 func (w *Worker) Drain(ctx context.Context) {
 	w.mu.Lock()
-	queue := w.queue
+	queues := w.queues
 	w.mu.Unlock()
 	_ = w.setState(protocol.Draining)
 	// What was offered before the server knew is still taken, so that it need not wait to be offered again.
-	for deadline := time.Now().Add(time.Second); queue.IsValid() && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(time.Second); slices.ContainsFunc(queues, (*nats.Subscription).IsValid) && time.Now().Before(deadline); {
 		time.Sleep(time.Millisecond)
 	}
 	w.mu.Lock()
@@ -132,20 +133,27 @@ func (w *Worker) close() {
 }
 
 // setState joins or leaves the work queue, and says so at once. A worker that is leaving never comes back.
-func (w *Worker) setState(state protocol.WorkerState) (err error) {
+func (w *Worker) setState(state protocol.WorkerState) error {
 	defer w.beat()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if (w.state == protocol.Draining || w.state == protocol.Gone) && state != protocol.Gone {
 		return nil
 	}
-	switch w.state = state; {
-	case state == protocol.Ready && w.queue == nil:
-		w.queue, err = w.bus.Conn.QueueSubscribe(w.service.Work(w.offer.Route), protocol.WorkQueue, w.onWork)
-	case state != protocol.Ready && w.queue != nil:
-		err, w.queue = w.queue.Drain(), nil
+	for _, queue := range w.queues {
+		_ = queue.Drain()
 	}
-	return err
+	if w.state, w.queues = state, nil; state != protocol.Ready {
+		return nil
+	}
+	for _, route := range append([]string{w.offer.Route}, w.offer.Also...) {
+		queue, err := w.bus.Conn.QueueSubscribe(w.service.Work(route), protocol.WorkQueue, w.onWork)
+		if err != nil {
+			return err
+		}
+		w.queues = append(w.queues, queue)
+	}
+	return nil
 }
 
 func (w *Worker) beat() {

@@ -50,6 +50,7 @@ func (k *Kernel) obey(e *entry, command *api.Command, outcome *api.Outcome) erro
 		return session.NotFound(e.id)
 	}
 	input := events.Event{Actor: command.Actor, Cause: command.Seq}
+	outcome.Turn = e.State.TurnOf(0) // a refusal says where the session stands
 	switch {
 	case command.Cancel != nil:
 		input.Payload, input.Cause = command.Cancel, 0
@@ -86,11 +87,15 @@ func (k *Kernel) obey(e *entry, command *api.Command, outcome *api.Outcome) erro
 
 // checkRoute keeps an approval from being spent on a call that only an absent config could run.
 func (k *Kernel) checkRoute(effect session.Effect) error {
-	if route := effect.Binding.Route; route == "" || k.roster.OnRoute(effect.Address, route) != nil {
+	route := effect.Binding.Route
+	if route == "" || k.roster.OnRoute(effect.Address, route) != nil {
+		return nil
+	}
+	if k.roster.Settle(); k.roster.OnRoute(effect.Address, route) != nil {
 		return nil
 	}
 	return protocol.Errorf(protocol.CodeConflict, "no worker has %s with the settings that the call was made under: "+
-		"approve it with that config and its variables, or deny it", effect.Address)
+		"approve it with that config and its variables, or cancel the turn", effect.Address)
 }
 
 func (k *Kernel) send(e *entry, command *api.Command, outcome *api.Outcome) error {

@@ -22,7 +22,7 @@ func (strategy) Next(turn plugin.Turn) plugin.Step {
 	response := turn.Response
 	switch {
 	case turn.Failure != nil:
-		return fail(fmt.Sprintf("model %s failed: %s", turn.Agent.Model.Plugin, turn.Failure.Message))
+		return fail(fmt.Sprintf("model %s failed (%s): %s", turn.Agent.Model.Plugin, turn.Failure.Kind, turn.Failure.Message))
 	case response == nil:
 		return plugin.Step{Action: plugin.AskModel}
 	case response.Finish == events.FinishLength:

@@ -1,0 +1,55 @@
+package client
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// Filters describes each filter by its name, as a flag and as a query parameter.
+var Filters = []struct{ Name, Usage string }{
+	{"agent", "sessions of this agent"},
+	{"user", "sessions of this user"},
+	{"tool", "sessions that called this tool"},
+	{"model", "sessions that asked this model, by its plugin's name or the provider's"},
+	{"status", "running, waiting, completed, failed or cancelled; or unknown, for a call whose outcome is unsettled"},
+	{"since", "sessions active since a time (2027-01-31, RFC 3339) or within a span (90m, 7d)"},
+}
+
+// ParseFilter builds a filter from the text of each of Filters.
+func ParseFilter(text func(name string) string) (filter protocol.Filter, err error) {
+	filter = protocol.Filter{Agent: text("agent"), User: text("user"), Tool: text("tool"), Model: text("model")}
+	switch status := events.Status(text("status")); {
+	case status == "unknown":
+		filter.Unknown = true
+	case slices.Contains([]events.Status{"", events.Running, events.Waiting, events.Completed, events.Failed, events.Cancelled}, status):
+		filter.Status = status
+	default:
+		return filter, protocol.Errorf(protocol.CodeInvalid, "status %.40q is not one of running, waiting, completed, failed, cancelled and unknown", status)
+	}
+	if since := text("since"); since != "" {
+		filter.Since, err = parseSince(since)
+	}
+	return filter, err
+}
+
+func parseSince(text string) (time.Time, error) {
+	if number, ok := strings.CutSuffix(text, "d"); ok {
+		if days, err := strconv.ParseUint(number, 10, 16); err == nil {
+			return time.Now().AddDate(0, 0, -int(days)), nil
+		}
+	}
+	if span, err := time.ParseDuration(text); err == nil && span >= 0 {
+		return time.Now().Add(-span), nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateOnly} {
+		if at, err := time.ParseInLocation(layout, text, time.Local); err == nil {
+			return at, nil
+		}
+	}
+	return time.Time{}, protocol.Errorf(protocol.CodeInvalid, "since %.40q is not a date (2027-01-31), an RFC 3339 time or a span (90m, 7d)", text)
+}

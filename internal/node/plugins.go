@@ -1,0 +1,229 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/reel/reel/internal/bus"
+	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/internal/host"
+	"github.com/reel/reel/pkg/plugin"
+	"github.com/reel/reel/pkg/protocol"
+	"github.com/reel/reel/pkg/worker"
+	modelworker "github.com/reel/reel/services/model-worker"
+	toolworker "github.com/reel/reel/services/tool-worker"
+)
+
+// workerKinds maps each worker service to the kind of plugin that it runs.
+var workerKinds = map[string]plugin.Kind{modelworker.Name: plugin.KindModel, toolworker.Name: plugin.KindTool}
+
+// plugins is the node's config and the plugins that it runs from it.
+type plugins struct {
+	current atomic.Pointer[generation]
+	// mu orders reloads and the stop.
+	mu       sync.Mutex
+	stopped  bool
+	retiring sync.WaitGroup
+	// abandon cancels the calls that are still running on retired generations.
+	retire  context.Context
+	abandon context.CancelFunc
+}
+
+// generation is one config's plugins. A reload replaces it whole.
+type generation struct {
+	config *config.Config
+	host   *host.Host
+	// slots has one for each instance, and does not change after init.
+	slots    map[string]*slot
+	onStart  func(*host.Instance, error)
+	stopping context.CancelFunc
+	starting sync.WaitGroup
+}
+
+// slot is an instance on its way to being served.
+type slot struct {
+	instance *host.Instance
+	routes   routes
+	// tried is closed after the first try at starting it.
+	tried chan struct{}
+
+	mu      sync.Mutex
+	worker  *worker.Worker
+	offer   func() protocol.Offer
+	problem error
+}
+
+// initPlugins makes the instances that the node's services run. It starts nothing.
+func (n *Node) initPlugins(cfg *config.Config) (_ *generation, err error) {
+	if cfg == nil {
+		cfg = &config.Config{}
+	}
+	g := &generation{config: cfg, slots: map[string]*slot{}}
+	g.host, err = host.Init(cfg, host.Options{
+		Log: n.opts.Logger, Secrets: n.opts.Secrets, Want: n.wants,
+		OnStart: func(instance *host.Instance, err error) { g.onStart(instance, err) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, instance := range g.host.Instances() {
+		g.slots[instance.Config.Name] = &slot{instance: instance, tried: make(chan struct{})}
+	}
+	return g, nil
+}
+
+func (n *Node) wants(p *config.Plugin) bool {
+	mine := slices.ContainsFunc(n.opts.Services, func(name string) bool { return workerKinds[name] == p.Factory.Manifest.Kind })
+	return mine && (!n.visiting() || !n.Roster.OnRoute(p.Address(), "").Ready())
+}
+
+// startPlugins serves each plugin as soon as it has started, and keeps trying those that fail.
+func (n *Node) startPlugins(g *generation) error {
+	n.plugins.retire, n.plugins.abandon = context.WithCancel(context.Background())
+	n.plugins.current.Store(g)
+	if err := n.route(g, nil); err != nil {
+		return err
+	}
+	g.onStart = func(instance *host.Instance, err error) { n.serve(g.slots[instance.Config.Name], err) }
+	for _, s := range g.slots {
+		// One with nothing to start need not wait behind one that is slow to.
+		if _, slow := s.instance.Plugin.(plugin.Starter); !slow && len(s.instance.Config.Factory.Manifest.Requires) == 0 {
+			n.serve(s, nil)
+		}
+	}
+	var ctx context.Context
+	ctx, g.stopping = context.WithCancel(context.Background())
+	g.starting.Go(func() {
+		for pause := time.Second; ; pause = min(2*pause, 30*time.Second) {
+			err := g.host.Start(ctx)
+			if err == nil || ctx.Err() != nil {
+				return
+			}
+			n.opts.Logger.Warn("a plugin did not start", "error", err, "retry_in", pause)
+			if !bus.Sleep(ctx, pause) {
+				return
+			}
+		}
+	})
+	return nil
+}
+
+// serve puts a started instance to work, or notes why it did not start.
+func (n *Node) serve(s *slot, problem error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.worker != nil {
+		return
+	}
+	if s.problem == nil {
+		defer close(s.tried)
+	}
+	if s.problem = problem; problem != nil {
+		return
+	}
+	settings := s.instance.Config
+	offer := settings.Offer()
+	offer.Route, offer.Also, offer.Guest = s.routes.bound, s.routes.also, n.opts.Guest
+	service := worker.Service{
+		Address: settings.Address(), Offer: func() protocol.Offer { return offer },
+		Concurrency: settings.Concurrency, RateLimit: settings.RateLimit, Redact: n.opts.Secrets.Redact, Log: n.opts.Logger,
+	}
+	switch service.Kind {
+	case plugin.KindModel:
+		service.Handle = modelworker.Handler(s.instance.Plugin.(plugin.Model))
+	case plugin.KindTool:
+		tools := toolworker.Toolset(s.instance.Plugin.(plugin.Tool), settings)
+		service.Handle = worker.ToolHandler(tools)
+		service.Offer = func() protocol.Offer {
+			offer := offer
+			offer.Tools = tools.Tools()
+			return offer
+		}
+	}
+	s.offer = service.Offer
+	s.worker, s.problem = worker.Serve(n.broker.Conn, service)
+}
+
+// Reload starts the plugins of a new config, and only then drains the old ones. If anything fails, nothing changes.
+func (n *Node) Reload(ctx context.Context, cfg *config.Config) error {
+	n.plugins.mu.Lock()
+	defer n.plugins.mu.Unlock()
+	if n.plugins.stopped {
+		return errors.New("the process is stopping")
+	}
+	old := n.plugins.current.Load()
+	g, err := n.initPlugins(cfg)
+	if err != nil {
+		return err
+	}
+	g.onStart = func(*host.Instance, error) {}
+	if err = errors.Join(n.route(g, old), g.host.Start(ctx)); err == nil {
+		for _, s := range g.slots {
+			n.serve(s, nil)
+			err = errors.Join(err, s.problem)
+		}
+	}
+	if err != nil {
+		return errors.Join(err, g.close(ctx))
+	}
+	n.plugins.current.Store(g)
+	n.plugins.retiring.Go(func() { n.retire(old) })
+	return nil
+}
+
+func (n *Node) retire(g *generation) {
+	if err := g.close(n.plugins.retire); err != nil {
+		n.opts.Logger.Warn("a plugin did not stop cleanly", "error", err)
+	}
+}
+
+func (n *Node) stopPlugins(ctx context.Context) {
+	n.plugins.mu.Lock()
+	defer n.plugins.mu.Unlock()
+	n.plugins.stopped = true
+	defer n.plugins.abandon()
+	defer context.AfterFunc(ctx, n.plugins.abandon)()
+	n.retire(n.plugins.current.Load())
+	n.plugins.retiring.Wait()
+}
+
+// close drains the generation's workers, and then stops its plugins. The generation may be nil.
+func (g *generation) close(ctx context.Context) error {
+	if g == nil {
+		return nil
+	}
+	if g.stopping != nil {
+		g.stopping()
+		g.starting.Wait()
+	}
+	var drains sync.WaitGroup
+	for _, s := range g.slots {
+		if s.worker != nil {
+			drains.Go(func() { s.worker.Drain(ctx) })
+		}
+	}
+	drains.Wait()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer cancel()
+	return g.host.Close(ctx)
+}
+
+// await returns the slot's offer, once its first try at starting is over.
+func (s *slot) await(ctx context.Context) (protocol.Offer, error) {
+	select {
+	case <-s.tried:
+	case <-ctx.Done():
+		return protocol.Offer{}, fmt.Errorf("%s is still starting", s.instance.Config.Address())
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.problem != nil {
+		return protocol.Offer{}, fmt.Errorf("%s is unavailable: %w", s.instance.Config.Address(), s.problem)
+	}
+	return s.offer(), nil
+}

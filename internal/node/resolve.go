@@ -1,0 +1,106 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/reel/reel/internal/agent"
+	"github.com/reel/reel/internal/presence"
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
+	"github.com/reel/reel/services/gateway"
+	"github.com/reel/reel/services/kernel"
+)
+
+// announceWait is how long a message waits for a plugin that nobody has announced yet.
+const announceWait = 3 * time.Second
+
+// resolve returns an agent's definition, bound to the plugins that would serve it now.
+func (n *Node) resolve(ctx context.Context, name string) (*events.Agent, error) {
+	g := n.plugins.current.Load()
+	configured, err := agent.Pick(g.config, name)
+	if err != nil {
+		return nil, err
+	}
+	return agent.Resolve(configured, func(address protocol.Address) (protocol.Offer, error) {
+		if s := g.slots[address.Name]; s != nil {
+			return s.await(ctx)
+		}
+		return n.announced(ctx, g, address)
+	})
+}
+
+// announced returns the offer of a plugin that runs elsewhere.
+func (n *Node) announced(ctx context.Context, g *generation, address protocol.Address) (protocol.Offer, error) {
+	ctx, cancel := context.WithTimeout(ctx, announceWait)
+	defer cancel()
+	for {
+		changed := n.Roster.Changed()
+		if w := n.workerFor(address); w != nil {
+			return w.Offer, nil
+		}
+		// A fleet's work can wait in the log for its worker. In a data directory, only the worker knows its route.
+		if offer, ok := agent.Described(g.config, address); ok && !n.broker.Embedded() {
+			return offer, nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return protocol.Offer{}, fmt.Errorf("no worker has announced %s", address)
+		}
+	}
+}
+
+func (n *Node) workerFor(address protocol.Address) *presence.Worker {
+	return n.Roster.Find(address, func(w *presence.Worker) bool { return !w.Guest && w.State != protocol.Rehearsing })
+}
+
+// Started waits until each of the node's plugins has had its first try at starting.
+func (n *Node) Started(ctx context.Context) {
+	for _, s := range n.plugins.current.Load().slots {
+		_, _ = s.await(ctx)
+	}
+}
+
+// Ready returns what keeps the node from doing its job. With a gateway, that is serving a message sent now.
+func (n *Node) Ready(ctx context.Context) error {
+	if !n.broker.Conn.IsConnected() {
+		return errors.New("not connected to NATS")
+	}
+	g := n.plugins.current.Load()
+	if !slices.Contains(n.opts.Services, gateway.Name) {
+		for _, s := range g.slots {
+			if _, err := s.await(ctx); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if len(n.Roster.Services(kernel.Name)) == 0 {
+		return errors.New("no kernel is alive")
+	}
+	if _, err := n.Client.Log.End(ctx); err != nil {
+		return fmt.Errorf("the log does not answer: %w", err)
+	}
+	// One team's missing tool must not take the gateway away from every other agent.
+	var problems []error
+	for _, configured := range g.config.Agents {
+		_, err := agent.Resolve(configured, func(address protocol.Address) (protocol.Offer, error) {
+			if s := g.slots[address.Name]; s != nil {
+				return s.await(ctx)
+			}
+			if w := n.workerFor(address); w.Ready() {
+				return w.Offer, nil
+			}
+			return protocol.Offer{}, fmt.Errorf("no worker serves %s", address)
+		})
+		if err == nil {
+			return nil
+		}
+		problems = append(problems, err)
+	}
+	return errors.Join(problems...)
+}

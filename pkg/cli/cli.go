@@ -1,0 +1,152 @@
+// Package cli is reel's command line. A binary with plugins of one's own is a few lines:
+//
+//	func main() { os.Exit(cli.Main(append(plugins.BuiltIn(), mytool.Factory())...)) }
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+
+	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/internal/logfile"
+	"github.com/reel/reel/internal/registry"
+	"github.com/reel/reel/internal/render"
+	"github.com/reel/reel/internal/secret"
+	"github.com/reel/reel/internal/version"
+	"github.com/reel/reel/pkg/plugin"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// exit is an exit code. As an error, it ends a command that has already said why.
+type exit int
+
+const (
+	exitFailed  exit = 1
+	exitUsage   exit = 2
+	exitWaiting exit = 3
+)
+
+func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+// The causes for a command's context to end.
+var (
+	errInterrupted = errors.New("interrupted")
+	errTerminated  = errors.New("terminated")
+)
+
+// app is one run of the command line.
+type app struct {
+	settings
+	factories *registry.Registry
+	secrets   secret.Set
+	in        *os.File
+	out, err  io.Writer
+	// impatient ends at the second signal: whatever is draining is then cut short.
+	impatient context.Context
+	// running says that the usage was accepted, and printed that standard output has its JSON document.
+	running, printed bool
+}
+
+// Main runs the command line of the process with these plugins, and returns the exit code.
+func Main(factories ...plugin.Factory) int {
+	a := &app{in: os.Stdin, out: os.Stdout, err: os.Stderr}
+	var err error
+	if a.factories, err = registry.New(factories...); err == nil {
+		err = a.root().ExecuteContext(a.trapSignals())
+	}
+	return int(a.report(err))
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use: "reel", Short: "Run LLM agents on an event log, and replay them", Version: version.String(),
+		Example: `  reel run -c examples/support/reel.yaml "Where is order 1042?"
+  reel sessions
+  reel replay --all`,
+		SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRunE: func(*cobra.Command, []string) error {
+			a.running = true
+			return a.settings.check()
+		},
+	}
+	a.settings.register(root.PersistentFlags())
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	cobra.EnableCommandSorting = false
+	group("Run agents:", a.runCommand(), a.serveCommand())
+	group("Read sessions:", a.sessionsCommand(), a.showCommand(), a.exportCommand(), a.replayCommand(), a.verifyCommand())
+	group("Operate sessions:", a.approveCommand(true), a.approveCommand(false), a.resolveCommand(), a.cancelCommand())
+	group("Inspect the set-up:", a.configCommand(), a.pluginsCommand(), a.workersCommand())
+	return root
+}
+
+// trapSignals returns a context that ends at the first signal, with that as its cause. A third signal kills.
+func (a *app) trapSignals() context.Context {
+	ctx, first := context.WithCancelCause(context.Background())
+	impatient, second := context.WithCancel(context.Background())
+	a.impatient = impatient
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		if <-signals == os.Interrupt {
+			first(errInterrupted)
+		}
+		first(errTerminated)
+		<-signals
+		second()
+		signal.Stop(signals)
+	}()
+	return ctx
+}
+
+// report says what went wrong, if anything, and returns the exit code.
+func (a *app) report(err error) exit {
+	code, said := errors.AsType[exit](err)
+	if err == nil || said {
+		return code
+	}
+	message := a.secrets.Redact(err.Error())
+	fmt.Fprintln(a.err, "reel:", render.Inert(message))
+	if a.json && !a.printed {
+		_ = a.print(struct {
+			Error string `json:"error"`
+		}{message})
+	}
+	_, badConfig := errors.AsType[*config.Error](err)
+	_, badFile := errors.AsType[*logfile.Error](err)
+	if !a.running {
+		fmt.Fprintln(a.err, "Run 'reel --help' for usage.")
+	}
+	if !a.running || badConfig || badFile || protocol.Is(err, protocol.CodeInvalid) || protocol.Is(err, protocol.CodeTooLarge) {
+		return exitUsage
+	}
+	return exitFailed
+}
+
+// print writes the command's one JSON document.
+func (a *app) print(document any) error {
+	a.printed = true
+	data, err := json.Marshal(document, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
+	_, writeErr := fmt.Fprintf(a.out, "%s\n", data)
+	return cmp.Or(err, writeErr)
+}
+
+// usageError is a fault in the command line or its input.
+func usageError(format string, args ...any) error {
+	return protocol.Errorf(protocol.CodeInvalid, format, args...)
+}

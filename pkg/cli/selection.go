@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reel/reel/internal/client"
+	"github.com/reel/reel/internal/logfile"
+	"github.com/reel/reel/internal/node"
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// source is one session to read: from a file, or else from the node's log.
+type source struct {
+	id   string
+	file *logfile.File
+	node *node.Node
+}
+
+// events returns the session's events. If it is damaged, it returns those before the damage, and the damage.
+func (s source) events(ctx context.Context) (records []events.Record, damage *events.CorruptError, err error) {
+	if s.file != nil {
+		records, err = s.file.Events(s.id)
+	} else {
+		records, err = s.node.Client.Events(ctx, s.id)
+	}
+	if damage, ok := errors.AsType[*events.CorruptError](err); ok {
+		return records, damage, nil
+	}
+	return records, nil, err
+}
+
+func addFilterFlags(command *cobra.Command) {
+	for _, filter := range client.Filters {
+		command.Flags().String(filter.Name, "", filter.Usage)
+	}
+}
+
+// addSelectionFlags lets a command pick stored sessions with --all and the filters.
+func addSelectionFlags(command *cobra.Command) {
+	command.Flags().Bool("all", false, "every stored session, or every one that passes the filters")
+	addFilterFlags(command)
+}
+
+func filterOf(command *cobra.Command) (protocol.Filter, error) {
+	return client.ParseFilter(func(name string) string {
+		text, _ := command.Flags().GetString(name)
+		return text
+	})
+}
+
+// isFile tells an argument that names a file from one that names a session.
+func isFile(arg string) bool {
+	info, err := os.Stat(arg)
+	return err == nil && !info.IsDir() || arg == "-" || events.CheckSessionID(arg) != nil
+}
+
+// withSelection runs work on the sessions that a command line picks. If it names only files, no server is involved.
+func (a *app) withSelection(command *cobra.Command, args []string, work func([]source) error) error {
+	ctx := command.Context()
+	all, _ := command.Flags().GetBool("all")
+	filter, err := filterOf(command)
+	filtered := filter != protocol.Filter{}
+	switch {
+	case err != nil:
+		return err
+	case all == (len(args) > 0):
+		return usageError("name sessions or files, or else give --all")
+	case filtered && !all:
+		return usageError("filters go with --all")
+	}
+
+	var sources []source
+	for i, arg := range args {
+		if slices.Contains(args[:i], arg) {
+			continue
+		}
+		if !isFile(arg) {
+			sources = append(sources, source{id: arg})
+			continue
+		}
+		if arg == "-" {
+			arg = "/dev/stdin"
+		}
+		file, err := logfile.Open(arg)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		for _, id := range file.Sessions {
+			sources = append(sources, source{id: id, file: file})
+		}
+	}
+	if !all && !slices.ContainsFunc(sources, func(s source) bool { return s.file == nil }) {
+		return work(sources)
+	}
+
+	services := forReading
+	if snapshots, _ := command.Flags().GetBool("from-snapshot"); filtered || snapshots {
+		services = forListing
+	}
+	return a.onStored(ctx, nil, services, func(n *node.Node) error {
+		if all {
+			ids, err := storedIDs(ctx, n, filter)
+			if err != nil {
+				return err
+			}
+			for _, id := range ids {
+				sources = append(sources, source{id: id})
+			}
+		}
+		for i := range sources {
+			sources[i].node = n
+		}
+		return work(sources)
+	})
+}
+
+func storedIDs(ctx context.Context, n *node.Node, filter protocol.Filter) (ids []string, err error) {
+	if filter == (protocol.Filter{}) {
+		return n.Client.Log.Sessions(ctx) // an audit should not depend on a cache
+	}
+	for summary, err := range n.Client.Sessions(ctx, filter) {
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, summary.SessionID)
+	}
+	slices.Sort(ids)
+	return ids, nil
+}
+
+// inOrder runs work on several sources at a time, and hands each result to use in the order of the sources.
+func inOrder[T any](ctx context.Context, sources []source, work func(source) (T, error), use func(T) error) error {
+	type result struct {
+		value T
+		err   error
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	results := make(chan chan result, 8)
+	go func() {
+		defer close(results)
+		for i := 0; i < len(sources) && ctx.Err() == nil; i++ {
+			slot := make(chan result, 1)
+			results <- slot
+			go func() {
+				value, err := work(sources[i])
+				slot <- result{value, err}
+			}()
+		}
+	}()
+	for slot := range results {
+		r := <-slot
+		if r.err == nil && ctx.Err() == nil {
+			r.err = use(r.value)
+		}
+		if r.err != nil {
+			cancel(r.err)
+		}
+	}
+	return context.Cause(ctx)
+}

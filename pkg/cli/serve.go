@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reel/reel/internal/datadir"
+	"github.com/reel/reel/internal/node"
+	"github.com/reel/reel/internal/suggest"
+	"github.com/reel/reel/services/gateway"
+	"github.com/reel/reel/services/kernel"
+)
+
+// requestGrace is how long requests that wait for a turn may go on after SIGTERM.
+const requestGrace = 20 * time.Second
+
+func (a *app) serveCommand() *cobra.Command {
+	var listen string
+	var opts node.Options
+	command := &cobra.Command{
+		Use:   "serve [SERVICE...]",
+		Short: "Run services, by default all of them",
+		Long: "Serve runs the named services: " + strings.Join(node.Services, ", ") + `.
+
+SIGHUP reloads the config. SIGTERM or Ctrl-C drains: calls that have started are finished
+and logged. A second signal stops waiting for them.`,
+		ValidArgs: node.Services,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			for _, name := range args {
+				if !slices.Contains(node.Services, name) {
+					return usageError("there is no service %q%s", name, suggest.Hint(name, node.Services))
+				}
+			}
+			if opts.Services = args; len(args) == 0 {
+				opts.Services = node.Services
+			}
+			if node.NeedsConfig(opts.Services) {
+				if opts.Config, err = a.loadConfig(); err != nil {
+					return err
+				}
+			}
+			opts.Factories, opts.Secrets, opts.Logger = a.factories, &a.secrets, a.logger(slog.LevelInfo)
+			opts.Broker = a.brokerOptions(opts.Logger)
+			opts.Broker.Wait = true
+			return a.serve(cmd.Context(), listen, opts)
+		},
+	}
+	command.Flags().StringVar(&listen, "listen", "127.0.0.1:7470", "the `address` of the probes, the metrics and the gateway's API")
+	command.Flags().IntVar(&opts.MaxRunning, "max-running", kernel.DefaultMaxRunning, "the most running sessions of each kernel, before new turns get 429")
+	return command
+}
+
+func (a *app) serve(ctx context.Context, address string, opts node.Options) error {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return fmt.Errorf("%w (--listen picks another address)", err)
+	}
+	// The probes answer from the start, since NATS may take a while to appear.
+	var serving atomic.Pointer[node.Node]
+	mux := probes(ctx, &serving)
+	requests, cutRequests := context.WithCancel(context.Background())
+	defer cutRequests()
+	server := &http.Server{
+		Handler: mux, ReadHeaderTimeout: 30 * time.Second, BaseContext: func(net.Listener) context.Context { return requests },
+		ErrorLog: slog.NewLogLogger(opts.Logger.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	defer server.Close()
+
+	n, err := node.Start(ctx, opts)
+	if err != nil {
+		return err
+	}
+	defer n.Stop(a.impatient)
+	if slices.Contains(opts.Services, gateway.Name) {
+		api, err := a.gateway(ctx, n, opts.Logger)
+		if err != nil {
+			return err
+		}
+		mux.Handle("/v1/", api)
+	}
+	serving.Store(n)
+	opts.Logger.Info("serving", "services", strings.Join(opts.Services, ","), "url", "http://"+listener.Addr().String())
+
+	for {
+		select {
+		case <-hangups:
+			a.reload(ctx, n, opts)
+		case err := <-failed:
+			return err
+		case <-ctx.Done():
+			opts.Logger.Info("draining")
+			defer time.AfterFunc(requestGrace, cutRequests).Stop()
+			closing, cancel := context.WithTimeout(a.impatient, requestGrace+time.Second)
+			defer cancel()
+			_ = server.Shutdown(closing) // what is left is closed on return
+			return nil
+		}
+	}
+}
+
+func probes(ctx context.Context, serving *atomic.Pointer[node.Node]) *http.ServeMux {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+		err := errors.New("starting or stopping")
+		if n := serving.Load(); n != nil && ctx.Err() == nil {
+			checking, cancel := context.WithTimeout(r.Context(), 900*time.Millisecond)
+			defer cancel()
+			err = n.Ready(checking)
+		}
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ready")
+	})
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		if serving.Load() != nil {
+			http.NotFound(w, r)
+			return
+		}
+		w.Header().Set("Retry-After", "1")
+		http.Error(w, "starting", http.StatusServiceUnavailable)
+	})
+	return mux
+}
+
+func (a *app) gateway(ctx context.Context, n *node.Node, logger *slog.Logger) (_ http.Handler, err error) {
+	token := strings.TrimSpace(os.Getenv("REEL_TOKEN"))
+	if token == "" {
+		const file = "token"
+		if token, err = datadir.Secret(a.data, file); err != nil {
+			return nil, err
+		}
+		logger.Info("REEL_TOKEN is not set, so the API's token is in a file", "file", filepath.Join(a.data, file))
+	}
+	a.secrets.Add(token)
+	return (&gateway.Gateway{Client: n.Client, Token: token, Logger: logger, Closing: ctx}).Handler(), nil
+}
+
+func (a *app) reload(ctx context.Context, n *node.Node, opts node.Options) {
+	if !node.NeedsConfig(opts.Services) {
+		return
+	}
+	cfg, err := a.loadConfig()
+	if err == nil {
+		err = n.Reload(ctx, cfg)
+	}
+	if err != nil {
+		opts.Logger.Error("the config was not reloaded, and the old one stays in force", "error", err)
+		return
+	}
+	opts.Logger.Info("reloaded the config", "plugins", len(cfg.Plugins), "agents", len(cfg.Agents))
+}

@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/reel/reel/internal/api"
+	"github.com/reel/reel/internal/client"
+	"github.com/reel/reel/internal/render"
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// watch runs start, and shows the turn that it concerns until that ends or waits. Ctrl-C cancels the turn.
+func (a *app) watch(ctx context.Context, c *client.Client, id string, named bool, start func(context.Context) (api.Outcome, error)) error {
+	follower, err := c.Follow(id)
+	if err != nil {
+		return err
+	}
+	defer follower.Close()
+	live := &render.Live{Out: a.out, Progress: a.err}
+	if a.json {
+		live.Out = io.Discard
+	}
+	showing, stopShowing := context.WithCancel(context.Background())
+	defer stopShowing()
+	shown := make(chan struct{})
+
+	var outcome api.Outcome
+	turn, err := c.Await(ctx, id, func() (_ api.Outcome, err error) {
+		// Once the input may be on its way, a signal waits to learn its fate, so that it can cancel the turn.
+		sending, stop := context.WithCancel(a.impatient)
+		defer stop()
+		defer context.AfterFunc(ctx, func() { time.AfterFunc(2*time.Second, stop) })()
+		if outcome, err = start(sending); err == nil {
+			go func() {
+				defer close(shown)
+				show(showing, follower, live, outcome)
+			}()
+		}
+		return outcome, err
+	})
+	if outcome.Seq == 0 {
+		return a.refusal(turn, err)
+	}
+	if errors.Is(err, errInterrupted) {
+		turn, err = a.cancelTurn(c, turn)
+	}
+	if turn.Status == events.Running || turn.Status == events.Waiting {
+		stopShowing()
+	}
+	<-shown
+	return a.conclude(turn, named, err)
+}
+
+func (a *app) cancelTurn(c *client.Client, turn protocol.Turn) (protocol.Turn, error) {
+	outcome, err := c.Do(a.impatient, api.Command{SessionID: turn.SessionID, Actor: actor(), Seq: turn.Message, Cancel: &events.Cancel{Key: client.NewKey()}})
+	if protocol.Is(err, protocol.CodeConflict) { // it has just ended, or is queued behind someone else's
+		outcome.Turn, err = c.Turn(a.impatient, turn.SessionID, turn.Message)
+	}
+	if err != nil {
+		return turn, err
+	}
+	return outcome.Turn, nil
+}
+
+// show passes on the events of the outcome's turn that follow its input, until the turn ends or ctx does.
+func show(ctx context.Context, follower *client.Follower, live *render.Live, outcome api.Outcome) {
+	defer live.End()
+	mine := false
+	for update, err := range follower.Updates(ctx) {
+		switch {
+		case err != nil:
+			return
+		case update.Event != nil:
+			e := &update.Event.Event
+			if e.Type() == events.TypeTurnStart {
+				mine = e.Cause == outcome.Turn.Message
+			}
+			if mine && e.Seq > outcome.Seq {
+				live.Event(e)
+			}
+			if mine && e.Type() == events.TypeTurnEnd {
+				return
+			}
+		case !mine:
+		case update.Retract != 0:
+			live.Retract()
+		case update.Delta != nil && update.Delta.Text == "":
+			live.Thinking()
+		case update.Delta != nil:
+			live.Text(update.Delta.Text)
+		}
+	}
+}
+
+// conclude says where a turn stands and what can be done about it, and returns its exit code.
+func (a *app) conclude(turn protocol.Turn, named bool, err error) error {
+	if a.json {
+		if err := a.print(&turn); err != nil {
+			return err
+		}
+	}
+	id := turn.SessionID
+	for _, call := range turn.Unknown {
+		fmt.Fprintf(a.err, "The outcome of call %d is unknown: %s %s\n  Check it, then: reel resolve %s --call %d --outcome succeeded|failed\n",
+			call.Seq, call.Tool, render.Line(call.Arguments, 500), id, call.Seq)
+	}
+	switch {
+	case err != nil || turn.Status == events.Running:
+		fmt.Fprintf(a.err, "Session %s: the turn is not over. It goes on whenever this config runs.\n", id)
+		if err != nil {
+			return err
+		}
+	case turn.Status == events.Waiting:
+		for _, call := range turn.Pending {
+			fmt.Fprintf(a.err, "Call %d %s: %s %s\n  reel approve %s --call %d    or    reel deny %[5]s --call %[6]d\n",
+				call.Seq, render.Hold(call.Reason), call.Tool, render.Inert(call.Arguments), id, call.Seq)
+		}
+		return exitWaiting
+	case turn.Status == events.Completed:
+		if named && !a.json {
+			fmt.Fprintf(a.err, "(session %s)\n", id)
+		}
+		return nil
+	case turn.Status == events.Cancelled:
+		fmt.Fprintf(a.err, "Session %s: the turn was cancelled.\n", id)
+	default:
+		fmt.Fprintf(a.err, "reel: session %s: %s\n", id, render.Inert(turn.Error))
+	}
+	return exitFailed
+}

@@ -1,0 +1,90 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/reel/reel/internal/client"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+func (g *Gateway) getEvents(w http.ResponseWriter, r *request) error {
+	text := cmp.Or(r.Header.Get("Last-Event-ID"), r.URL.Query().Get("after"), "0")
+	after, err := strconv.ParseUint(text, 10, 64)
+	if err != nil {
+		return protocol.Errorf(protocol.CodeInvalid, "%.40q is not a seq to resume after", text)
+	}
+	if strings.Contains(r.Header.Get("Accept"), "text/event-stream") {
+		return g.streamEvents(w, r, after)
+	}
+	records, err := g.Client.Events(r.Context(), r.session())
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/x-ndjson")
+	for _, record := range records[min(after, uint64(len(records))):] {
+		_, _ = fmt.Fprintf(w, "%s\n", record.Line)
+	}
+	return nil
+}
+
+// streamEvents also streams a session that does not exist yet, so that a client can watch it from its first token.
+func (g *Gateway) streamEvents(w http.ResponseWriter, r *request, after uint64) error {
+	follower, err := g.Client.Follow(r.session())
+	if err != nil {
+		return err
+	}
+	defer follower.Close()
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(g.Closing, cancel)()
+
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Accel-Buffering", "no")
+	flush := http.NewResponseController(w).Flush
+	if flush() != nil {
+		return nil
+	}
+	for update, err := range follower.Updates(ctx) {
+		switch {
+		case err != nil && ctx.Err() == nil:
+			writeNamed(w, "error", protocol.Refuse(err))
+		case err != nil, update.Event != nil && update.Event.Seq <= after:
+			continue
+		default:
+			writeUpdate(w, update)
+		}
+		if flush() != nil {
+			break
+		}
+	}
+	return nil
+}
+
+// writeUpdate gives an id to events alone, so that Last-Event-ID is always a seq.
+func writeUpdate(w io.Writer, update client.Update) {
+	switch {
+	case update.Event != nil:
+		_, _ = fmt.Fprintf(w, "id: %d\ndata: %s\n\n", update.Event.Seq, update.Event.Line)
+	case update.Delta != nil:
+		writeNamed(w, "delta", update.Delta)
+	case update.Retract != 0:
+		_, _ = fmt.Fprintf(w, "event: retract\ndata: {\"seq\":%d}\n\n", update.Retract)
+	default:
+		_, _ = io.WriteString(w, ":\n\n") // keeps proxies from closing an idle stream
+	}
+}
+
+func writeNamed(w io.Writer, name string, body any) {
+	if data, err := json.Marshal(body); err == nil {
+		_, _ = fmt.Fprintf(w, "event: %s\ndata: %s\n\n", name, data)
+	}
+}
