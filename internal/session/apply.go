@@ -63,7 +63,10 @@ func (s *State) startTurn(e *events.Event) error {
 	}
 	s.History.add(events.Message{Role: events.RoleUser, Content: next.Message.Content})
 	next.Message.Content = "" // the history has it
-	s.Turn = &Turn{Queued: next, Outcome: Outcome{Message: next.Seq, Status: events.Running}, StartedAt: e.Time, Cause: e.Seq}
+	s.Turn = &Turn{
+		Queued: next, Outcome: Outcome{Message: next.Seq, Status: events.Running}, StartedAt: e.Time, Cause: e.Seq,
+		Traceparent: s.traceparent(&next), Epoch: next.Digest.with(s.Start.Seed).String(),
+	}
 	return nil
 }
 

@@ -86,7 +86,7 @@ func (s *State) Answerer(seq uint64) (protocol.Address, bool) {
 func (s *State) Work(effect Effect, fetch *protocol.Fetch) protocol.Work {
 	work := protocol.Work{
 		V: protocol.Version, Ref: protocol.Ref{SessionID: s.ID, Seq: effect.Seq, Attempt: effect.Attempt},
-		Partition: protocol.Partition(s.ID), Again: effect.Attempt > 1, Traceparent: s.Traceparent(),
+		Partition: protocol.Partition(s.ID), Again: effect.Attempt > 1, Traceparent: s.Turn.Traceparent,
 	}
 	if call := s.call(effect.Seq); call != nil {
 		work.Tool = &plugin.ToolCall{
@@ -96,7 +96,7 @@ func (s *State) Work(effect Effect, fetch *protocol.Fetch) protocol.Work {
 		return work
 	}
 	messages := s.History.Messages
-	model := &protocol.ModelWork{Epoch: s.Start.Seed + s.Turn.Digest.String(), From: s.Turn.Request.From, Total: len(messages)}
+	model := &protocol.ModelWork{Epoch: s.Turn.Epoch, From: s.Turn.Request.From, Total: len(messages)}
 	if fetch != nil {
 		model.From = 0
 		if fetch.Epoch == model.Epoch {
@@ -137,14 +137,13 @@ func (s *State) callKey(seq uint64) string {
 	return s.Start.Seed + "-" + strconv.FormatUint(seq, 10)
 }
 
-// Traceparent returns the W3C trace context of the turn in progress. The span's id follows
+// traceparent returns the W3C trace context of a message's turn. The span's id follows
 // from the log, so every kernel that works on the turn names the same one.
-func (s *State) Traceparent() string {
-	turn := s.Turn
-	span := Digest{}.with(s.callKey(turn.Seq)).String()[:16]
+func (s *State) traceparent(message *Queued) string {
+	span := Digest{}.with(s.callKey(message.Seq)).String()[:16]
 	flags := "01"
-	if parent := turn.Message.Traceparent; parent != "" {
+	if parent := message.Message.Traceparent; parent != "" {
 		flags = parent[strings.LastIndexByte(parent, '-')+1:]
 	}
-	return "00-" + turn.TraceID + "-" + span + "-" + flags
+	return "00-" + message.TraceID + "-" + span + "-" + flags
 }

@@ -5,8 +5,6 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
-	"hash"
-	"io"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -26,14 +24,10 @@ type History struct {
 }
 
 func (h *History) add(m events.Message) {
-	d := newDigester(h.Digest)
-	d.text(string(m.Role), m.Content, m.Reasoning, m.CallID, m.Tool, strconv.FormatBool(m.IsError), m.Opaque.Format)
-	d.json(m.Opaque.Data)
+	h.Digest = h.Digest.with(string(m.Role), m.Content, m.Reasoning, m.CallID, m.Tool, strconv.FormatBool(m.IsError), m.Opaque.Format, canonical(m.Opaque.Data))
 	for _, call := range m.Calls {
-		d.text(call.ID, call.Name, call.Arguments, call.Opaque.Format)
-		d.json(call.Opaque.Data)
+		h.Digest = h.Digest.with(call.ID, call.Name, call.Arguments, call.Opaque.Format, canonical(call.Opaque.Data))
 	}
-	h.Digest = d.sum()
 	h.Bytes += m.Size()
 	h.Messages = append(h.Messages, m)
 }
@@ -60,13 +54,11 @@ func assistantMessage(seq uint64, r *events.ModelResponse) events.Message {
 }
 
 func define(agent *events.Agent) *Definition {
-	d := newDigester(Digest{})
-	d.text(agent.System)
+	digest := Digest{}.with(agent.System)
 	for _, tool := range agent.Tools {
-		d.text(tool.Name, tool.Description)
-		d.json(tool.Parameters)
+		digest = digest.with(tool.Name, tool.Description, canonical(tool.Parameters))
 	}
-	return &Definition{agent, d.sum()}
+	return &Definition{agent, digest}
 }
 
 // Digest is a fingerprint of content. It is the same after a JSON tool has reformatted the log.
@@ -74,38 +66,20 @@ type Digest [16]byte
 
 func (d Digest) String() string { return hex.EncodeToString(d[:]) }
 
-// with returns the digest of d followed by text.
-func (d Digest) with(text string) Digest {
-	h := newDigester(d)
-	h.text(text)
-	return h.sum()
-}
-
-type digester struct{ hash.Hash }
-
-func newDigester(previous Digest) digester {
-	d := digester{sha256.New()}
-	d.Write(previous[:])
-	return d
-}
-
-func (d digester) text(fields ...string) {
-	var length [binary.MaxVarintLen64]byte
+// with returns the digest of d followed by the fields, each with its length.
+func (d Digest) with(fields ...string) Digest {
+	data := append(make([]byte, 0, 2<<10), d[:]...)
 	for _, field := range fields {
-		d.Write(binary.AppendUvarint(length[:0], uint64(len(field))))
-		_, _ = io.WriteString(d, field)
+		data = append(binary.AppendUvarint(data, uint64(len(field))), field...)
 	}
+	sum := sha256.Sum256(data)
+	return Digest(sum[:])
 }
 
-func (d digester) json(value jsontext.Value) {
+func canonical(value jsontext.Value) string {
 	if len(value) > 0 {
 		value = value.Clone()
 		_ = value.Canonicalize() // it was valid when it was decoded
 	}
-	d.text(string(value))
-}
-
-func (d digester) sum() Digest {
-	var sum [sha256.Size]byte
-	return Digest(d.Sum(sum[:0]))
+	return string(value)
 }

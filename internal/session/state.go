@@ -64,7 +64,9 @@ type Turn struct {
 	Queued
 	Outcome   Outcome
 	StartedAt time.Time
-	Steps     int
+	// Traceparent names the turn's span, and Epoch the context that its model sees.
+	Traceparent, Epoch string
+	Steps              int
 	// At most one of the following is set at a time.
 	Request  *Request
 	Response *events.ModelResponse // not yet acted on

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -18,11 +19,14 @@ import (
 // ErrConflict means that the session's log has moved past the position that the writer knew.
 var ErrConflict = errors.New("the session has a newer commit")
 
+var buffers = sync.Pool{New: func() any { return new([8 << 10]byte) }}
+
 // Append seals the events and commits them as one, provided that the log still ends at the given
 // position. It returns the new position. After any error the commit may
 // or may not be on disk: read the log again. The fence means that it is never there twice.
 func (l *Log) Append(ctx context.Context, at Position, status events.Status, batch []events.Event) (Position, error) {
-	lines, head := make([]byte, 0, 1024*len(batch)), at.Head
+	buffer := buffers.Get().(*[8 << 10]byte)
+	lines, head := buffer[:0], at.Head
 	for i := range batch {
 		e := &batch[i]
 		e.More = i < len(batch)-1
@@ -49,6 +53,7 @@ func (l *Log) Append(ctx context.Context, at Position, status events.Status, bat
 	if err != nil {
 		return at, err
 	}
+	buffers.Put(buffer) // only now is it sure that the client will not send it again
 	return Position{head, stream}, nil
 }
 

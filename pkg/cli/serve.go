@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -65,6 +66,8 @@ and logged. A second signal stops waiting for them.`,
 }
 
 func (a *app) serve(ctx context.Context, address string, opts node.Options) error {
+	// With a small heap the collector would run every few steps. These pages are never touched, so they take no memory.
+	defer runtime.KeepAlive(make([]byte, 16<<20))
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	listener, err := net.Listen("tcp", address)

@@ -54,7 +54,7 @@ func (h *Head) Advance(r *Record) error {
 		return err
 	}
 	body, found := bytes.CutSuffix(r.Line, []byte(hashOpen+r.Hash+hashClose))
-	if !found || len(r.Line)-len(body) != hashTail || chain(h.Hash, body) != r.Hash {
+	if hash := chain(h.Hash, body); !found || string(hash[:]) != r.Hash {
 		return &CorruptError{r.SessionID, r.Seq, "the hash does not match: the line was changed or reformatted"}
 	}
 	*h = Head{r.Seq, r.Hash}

@@ -33,7 +33,6 @@ type envelope[P any] struct {
 const (
 	hashOpen  = `,"hash":"`
 	hashClose = `"}`
-	hashTail  = len(hashOpen) + 2*sha256.Size + len(hashClose)
 )
 
 var deterministic = json.Deterministic(true)
@@ -50,17 +49,19 @@ func Seal(dst []byte, e *Event, previous string) ([]byte, error) {
 		return dst, fmt.Errorf("cannot store %s: %w", e.Type(), err)
 	}
 	buf.Truncate(buf.Len() - len("}"))
-	e.Hash = chain(previous, buf.Bytes()[len(dst):])
-	buf.WriteString(hashOpen + e.Hash + hashClose + "\n")
-	return buf.Bytes(), nil
+	hash := chain(previous, buf.Bytes()[len(dst):])
+	e.Hash = string(hash[:])
+	return append(append(append(buf.Bytes(), hashOpen...), hash[:]...), hashClose+"\n"...), nil
 }
 
-func chain(previous string, body []byte) string {
+// chain returns the hash of a line's body, in hex.
+func chain(previous string, body []byte) (hash [2 * sha256.Size]byte) {
 	h := sha256.New()
-	h.Write([]byte(previous))
+	h.Write(append(hash[:0], previous...))
 	h.Write(body)
 	var sum [sha256.Size]byte
-	return hex.EncodeToString(h.Sum(sum[:0]))
+	hex.Encode(hash[:], h.Sum(sum[:0]))
+	return hash
 }
 
 // Decode parses one line. It refuses an unknown version, and an unknown type that is not ignorable.

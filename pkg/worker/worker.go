@@ -17,6 +17,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/reel/reel/internal/bus"
+	"github.com/reel/reel/internal/crew"
 	"github.com/reel/reel/internal/presence"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -189,7 +190,7 @@ func (w *Worker) onWork(msg *nats.Msg) {
 	w.held[job.Ref] = job
 	w.heldBytes += job.size
 	w.jobs.Add(1)
-	go job.run(ctx)
+	crew.Go(func() { job.run(ctx) })
 }
 
 func (w *Worker) onAbort(msg *nats.Msg) {

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/reel/reel/internal/bus"
+	"github.com/reel/reel/internal/crew"
 	"github.com/reel/reel/internal/presence"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/sessionlog"
@@ -107,10 +108,10 @@ func (k *Kernel) begin() bool {
 func (k *Kernel) spawn(task func()) bool {
 	ok := k.begin()
 	if ok {
-		go func() {
+		crew.Go(func() {
 			defer k.tasks.Done()
 			task()
-		}()
+		})
 	}
 	return ok
 }
