@@ -49,7 +49,7 @@ func Watch(b *bus.Bus, onBeat func(*Worker)) (*Roster, error) {
 		bus: b, onBeat: onBeat, changed: make(chan struct{}),
 		services: map[string]member{}, workers: map[protocol.Address]map[string]*Worker{},
 	}
-	for subject, handle := range map[string]nats.MsgHandler{serviceSubject: r.hearService, protocol.Everyone.Beat(): r.hearWorker} {
+	for subject, handle := range map[string]nats.MsgHandler{serviceSubject + "*": r.hearService, protocol.Everyone.Beat(): r.hearWorker} {
 		sub, err := b.Subscribe(subject, handle)
 		if err != nil {
 			r.Close()
@@ -78,15 +78,16 @@ func (r *Roster) Close() {
 
 func (r *Roster) hearService(msg *nats.Msg) {
 	var service Service
-	if json.Unmarshal(msg.Data, &service) != nil {
+	if json.Unmarshal(msg.Data, &service) != nil || msg.Subject != serviceSubject+service.Name {
 		return
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	maps.DeleteFunc(r.services, func(_ string, m member) bool { return time.Since(m.seen) > Lease })
-	_, known := r.services[service.ID]
-	if r.services[service.ID] = (member{service, time.Now()}); service.Gone {
-		delete(r.services, service.ID)
+	key := service.Name + " " + service.ID
+	_, known := r.services[key]
+	if r.services[key] = (member{service, time.Now()}); service.Gone {
+		delete(r.services, key)
 	}
 	if !known || service.Gone {
 		r.notify()

@@ -21,8 +21,9 @@ const (
 	// Lease is how long a service counts as alive after a beat.
 	Lease = 2500 * time.Millisecond
 
-	serviceSubject = "reel.service"
-	probeSubject   = "reel.probe." // followed by a service's name
+	// Each is followed by a service's name, so that NATS permissions decide who may speak as a kernel.
+	serviceSubject = "reel.service."
+	probeSubject   = "reel.probe."
 )
 
 // Service is the beat of one replica of a service.
@@ -96,7 +97,7 @@ func (b *Beacon) beat(last bool) {
 	defer b.mu.Unlock()
 	if !b.self.Gone {
 		b.self.SentAt, b.self.Gone = time.Now(), last
-		_ = b.bus.Publish(serviceSubject, &b.self) // the next beat follows soon
+		_ = b.bus.Publish(serviceSubject+b.self.Name, &b.self) // the next beat follows soon
 	}
 }
 
