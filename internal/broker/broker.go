@@ -54,7 +54,7 @@ func Connect(opts Options) (*Broker, error) {
 		options = append(options, nats.SetCustomDialer(b.embedded), nats.Token(b.embedded.token),
 			nats.ReconnectWait(20*time.Millisecond), nats.ReconnectJitter(20*time.Millisecond, 0))
 	} else {
-		options = append(options, nats.ReconnectWait(250*time.Millisecond), nats.RetryOnFailedConnect(opts.Wait),
+		options = append(options, nats.ReconnectWait(250*time.Millisecond),
 			nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
 				if err != nil {
 					log.Warn("lost the connection to NATS", "error", err)
@@ -63,10 +63,10 @@ func Connect(opts Options) (*Broker, error) {
 		options = append(options, opts.Auth...)
 	}
 
-	conn, err := nats.Connect(address, options...)
+	conn, err := dial(address, options, opts.Wait && b.embedded == nil, log)
 	for deadline := time.Now().Add(attachTimeout); b.embedded != nil && passing(err) && time.Now().Before(deadline); {
 		time.Sleep(10 * time.Millisecond)
-		conn, err = nats.Connect(address, options...)
+		conn, err = dial(address, options, false, log)
 	}
 	if err == nil {
 		b.Bus, err = bus.New(conn)

@@ -55,6 +55,8 @@ type app struct {
 	impatient context.Context
 	// running says that the usage was accepted, and printed that standard output has its JSON document.
 	running, printed bool
+	// place is the flags to repeat in a command that reel suggests.
+	place string
 }
 
 // Main runs the command line of the process with these plugins, and returns the exit code.
@@ -74,9 +76,9 @@ func (a *app) root() *cobra.Command {
   reel sessions
   reel replay --all`,
 		SilenceErrors: true, SilenceUsage: true,
-		PersistentPreRunE: func(*cobra.Command, []string) error {
-			a.running = true
-			return a.settings.check()
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			a.running, a.place = true, placeFlags(cmd.Flags())
+			return a.settings.check(&a.secrets)
 		},
 	}
 	a.settings.register(root.PersistentFlags())
@@ -142,7 +144,7 @@ func (a *app) report(err error) exit {
 func (a *app) print(document any) error {
 	a.printed = true
 	data, err := json.Marshal(document, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
-	_, writeErr := fmt.Fprintf(a.out, "%s\n", data)
+	_, writeErr := fmt.Fprintln(a.out, render.InertJSON(string(data)))
 	return cmp.Or(err, writeErr)
 }
 

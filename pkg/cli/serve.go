@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -19,7 +18,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reel/reel/internal/datadir"
 	"github.com/reel/reel/internal/node"
 	"github.com/reel/reel/internal/suggest"
 	"github.com/reel/reel/services/gateway"
@@ -144,19 +142,6 @@ func probes(ctx context.Context, serving *atomic.Pointer[node.Node]) *http.Serve
 		http.Error(w, "starting", http.StatusServiceUnavailable)
 	})
 	return mux
-}
-
-func (a *app) gateway(ctx context.Context, n *node.Node, logger *slog.Logger) (_ http.Handler, err error) {
-	token := strings.TrimSpace(os.Getenv("REEL_TOKEN"))
-	if token == "" {
-		const file = "token"
-		if token, err = datadir.Secret(a.data, file); err != nil {
-			return nil, err
-		}
-		logger.Info("REEL_TOKEN is not set, so the API's token is in a file", "file", filepath.Join(a.data, file))
-	}
-	a.secrets.Add(token)
-	return (&gateway.Gateway{Client: n.Client, Token: token, Logger: logger, Closing: ctx}).Handler(), nil
 }
 
 func (a *app) reload(ctx context.Context, n *node.Node, opts node.Options) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/nats-io/nats.go"
 	"github.com/spf13/pflag"
 
 	"github.com/reel/reel/internal/broker"
@@ -20,6 +21,8 @@ type settings struct {
 	data, nats          string
 	json                bool
 	logLevel, logFormat string
+	// natsAuth comes from variables alone, since a flag would show in the process list.
+	natsAuth []nats.Option
 }
 
 func (s *settings) register(flags *pflag.FlagSet) {
@@ -32,7 +35,7 @@ func (s *settings) register(flags *pflag.FlagSet) {
 }
 
 // check fills in what the flags left out.
-func (s *settings) check() error {
+func (s *settings) check(secrets *secret.Set) error {
 	if len(s.configs) == 0 {
 		s.configs = filepath.SplitList(os.Getenv("REEL_CONFIG"))
 	}
@@ -49,6 +52,19 @@ func (s *settings) check() error {
 	if s.logFormat != "text" && s.logFormat != "json" {
 		return usageError("the log format %q is not one of text and json", s.logFormat)
 	}
+	return s.checkAuth(secrets)
+}
+
+func (s *settings) checkAuth(secrets *secret.Set) (err error) {
+	for _, value := range broker.Secrets(os.Getenv, s.nats) {
+		secrets.Add(value)
+	}
+	if s.nats == "" {
+		return nil
+	}
+	if s.natsAuth, err = broker.AuthFromEnv(os.Getenv); err != nil {
+		return usageError("%v", err)
+	}
 	return nil
 }
 
@@ -60,7 +76,7 @@ func (a *app) loadConfig() (*config.Config, error) {
 }
 
 func (a *app) brokerOptions(logger *slog.Logger) broker.Options {
-	return broker.Options{URL: a.nats, DataDir: a.data, Log: logger}
+	return broker.Options{URL: a.nats, DataDir: a.data, Auth: a.natsAuth, Log: logger}
 }
 
 // logger writes to standard error at the level that was asked for, or else at the given one.

@@ -22,7 +22,7 @@ const Name = "gateway"
 // Gateway serves everything under /v1.
 type Gateway struct {
 	Client *client.Client
-	Token  string
+	Tokens []Token
 	Logger *slog.Logger
 	// Closing ends when the process starts to shut down. Event streams then end, for their clients to resume elsewhere.
 	Closing context.Context
@@ -42,25 +42,26 @@ func (r *request) session() string { return r.PathValue("id") }
 // Handler returns the API's handler.
 func (g *Gateway) Handler() http.Handler {
 	mux := http.NewServeMux()
-	for pattern, handle := range map[string]endpoint{
-		"GET /v1/sessions":                g.listSessions,
-		"GET /v1/sessions/{id}":           g.getSession,
-		"GET /v1/sessions/{id}/events":    g.getEvents,
-		"POST /v1/sessions/{id}/messages": g.postMessage,
-		"POST /v1/sessions/{id}/cancel":   g.cancel,
-		"POST /v1/sessions/{id}/approve":  g.judge(true),
-		"POST /v1/sessions/{id}/deny":     g.judge(false),
-		"POST /v1/sessions/{id}/resolve":  g.resolve,
-		"POST /v1/sessions/{id}/replay":   g.replay,
-		"/": func(_ http.ResponseWriter, r *request) error {
-			return protocol.Errorf(protocol.CodeNotFound, "there is no %s %.200s", r.Method, r.URL.EscapedPath())
-		},
+	for pattern, route := range map[string]struct {
+		handle endpoint
+		roles  Roles // a token needs one of them
+	}{
+		"GET /v1/sessions":                {g.listSessions, Operator | Auditor},
+		"GET /v1/sessions/{id}":           {g.getSession, AllRoles},
+		"GET /v1/sessions/{id}/events":    {g.getEvents, AllRoles},
+		"POST /v1/sessions/{id}/messages": {g.postMessage, Client | Operator},
+		"POST /v1/sessions/{id}/cancel":   {g.cancel, Client | Operator},
+		"POST /v1/sessions/{id}/approve":  {g.judge(true), Operator},
+		"POST /v1/sessions/{id}/deny":     {g.judge(false), Operator},
+		"POST /v1/sessions/{id}/resolve":  {g.resolve, Operator},
+		"POST /v1/sessions/{id}/replay":   {g.replay, Auditor},
+		"/":                               {notFound, AllRoles},
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("X-Content-Type-Options", "nosniff")
-			actor, err := g.authenticate(r)
+			actor, err := g.authorize(r, route.roles)
 			if err == nil {
-				err = handle(w, &request{r, actor})
+				err = route.handle(w, &request{r, actor})
 			}
 			if err != nil {
 				g.fail(w, r, err)
@@ -68,6 +69,10 @@ func (g *Gateway) Handler() http.Handler {
 		})
 	}
 	return mux
+}
+
+func notFound(_ http.ResponseWriter, r *request) error {
+	return protocol.Errorf(protocol.CodeNotFound, "there is no %s %.200s", r.Method, r.URL.EscapedPath())
 }
 
 var statuses = map[protocol.Code]int{
