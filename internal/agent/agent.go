@@ -41,7 +41,7 @@ func Resolve(a *config.Agent, catalog Catalog) (*events.Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	resolved := &events.Agent{Name: a.Name, System: a.System, Model: bind(a.Model, offer), Strategy: a.Strategy, MaxSteps: a.MaxSteps}
+	resolved := &events.Agent{Name: a.Name, System: a.System, Model: offer.Bind(a.Model), Strategy: a.Strategy, MaxSteps: a.MaxSteps}
 	var names []string
 	owners := map[string]string{}
 	for _, entry := range a.Tools {
@@ -54,7 +54,7 @@ func Resolve(a *config.Agent, catalog Catalog) (*events.Agent, error) {
 			}
 			owners[info.Name], names = entry, append(names, info.Name)
 			resolved.Tools = append(resolved.Tools, events.Tool{
-				ToolSpec: info.ToolSpec, Binding: bind(entry, offer), Idempotent: info.Idempotent,
+				ToolSpec: info.ToolSpec, Binding: offer.Bind(entry), Idempotent: info.Idempotent,
 				Approve: slices.Contains(a.Approve, entry) || slices.Contains(a.Approve, info.Name),
 			})
 		}
@@ -66,10 +66,6 @@ func Resolve(a *config.Agent, catalog Catalog) (*events.Agent, error) {
 		}
 	}
 	return resolved, nil
-}
-
-func bind(name string, offer protocol.Offer) events.Binding {
-	return events.Binding{Plugin: name, Use: offer.Use, Version: offer.Version, Route: offer.Route, Timeout: offer.Timeout, Retries: offer.Retries}
 }
 
 // Described returns a plugin's offer if the config alone says all of it. A tool that describes itself has to be asked.

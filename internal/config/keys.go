@@ -67,8 +67,10 @@ var loggedKeys = []string{"system", "description", "parameters"}
 var agentDefaults = agentKeys{MaxSteps: 50, Strategy: "react"}
 
 var callDefaults = map[plugin.Kind]callKeys{
-	plugin.KindModel: {Timeout: events.Duration(10 * time.Minute), Retries: 3},
-	plugin.KindTool:  {Timeout: events.Duration(time.Minute), Retries: 2},
+	plugin.KindModel:      {Timeout: events.Duration(10 * time.Minute), Retries: 3},
+	plugin.KindTool:       {Timeout: events.Duration(time.Minute), Retries: 2},
+	plugin.KindCapability: {Timeout: events.Duration(time.Minute), Retries: 2},
+	plugin.KindObserver:   {Timeout: events.Duration(time.Minute)},
 }
 
 // shape is a JSON Schema, as far as it gives names and types. A nil one allows anything.
@@ -96,7 +98,7 @@ func derive[T any]() *shape {
 // commonShape describes the keys that the host handles for a kind of plugin.
 func commonShape(kind plugin.Kind) *shape {
 	switch kind {
-	case plugin.KindModel:
+	case plugin.KindModel, plugin.KindCapability, plugin.KindObserver:
 		return shapes().call
 	case plugin.KindTool:
 		return shapes().tool

@@ -53,7 +53,7 @@ func Init(cfg *config.Config, opts Options) (*Host, error) {
 		opts.Secrets = new(secret.Set)
 	}
 	ordered, err := startOrder(cfg.Plugins)
-	if err != nil {
+	if err := errors.Join(checkRequirements(cfg), err); err != nil {
 		return nil, err
 	}
 	h := &Host{opts: opts}

@@ -47,6 +47,10 @@ func (*probe) Call(context.Context, plugin.ToolCall) (plugin.ToolResult, error) 
 	return plugin.ToolResult{}, nil
 }
 
+func (p *probe) Provide(ctx context.Context, call plugin.ToolCall) (plugin.ToolResult, error) {
+	return p.Call(ctx, call)
+}
+
 type toolset struct{ *probe }
 
 func (toolset) Tools() []plugin.ToolInfo { return nil }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/reel/reel/internal/channel"
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/pkg/plugin"
 )
@@ -38,6 +39,10 @@ func (h *Host) init(p *config.Plugin) error {
 	env := plugin.Env{
 		Name: p.Name, Dir: p.Dir, Log: h.opts.Log.With("plugin", p.Name),
 		Now: time.Now, Rand: rand.New(sharedSource{}), Secret: variables.get,
+		Capabilities: map[string]plugin.Capability{}, Emit: channel.Emit,
+	}
+	for _, name := range p.Factory.Manifest.Requires {
+		env.Capabilities[name] = channel.Capability(name)
 	}
 	err = h.guard(p, "init", func() (err error) {
 		instance.Plugin, err = p.Factory.New(env, settings.Clone())
@@ -46,7 +51,7 @@ func (h *Host) init(p *config.Plugin) error {
 	if err == nil {
 		instance.Fingerprint = fingerprint(p, settings, variables.snapshot())
 		h.instances = append(h.instances, instance)
-		err = checkContract(p.Factory.Manifest.Kind, instance.Plugin)
+		err = checkContract(p.Factory.Manifest, instance.Plugin)
 	}
 	if err != nil {
 		fault := p.Blame(err)
@@ -68,8 +73,14 @@ func (h *Host) guard(p *config.Plugin, step string, run func() error) (err error
 	return run()
 }
 
-func checkContract(kind plugin.Kind, instance plugin.Plugin) error {
-	var ok bool
+func checkContract(manifest plugin.Manifest, instance plugin.Plugin) error {
+	if _, ok := instance.(plugin.Provider); !ok && len(manifest.Provides) > 0 {
+		return fmt.Errorf("its manifest provides capabilities, but %T is no plugin.Provider", instance)
+	}
+	if _, ok := instance.(plugin.Observer); !ok && len(manifest.Subscribes) > 0 {
+		return fmt.Errorf("its manifest subscribes to events, but %T is no plugin.Observer", instance)
+	}
+	kind, ok := manifest.Kind, true
 	switch kind {
 	case plugin.KindModel:
 		_, ok = instance.(plugin.Model)

@@ -15,9 +15,6 @@ import (
 // startOrder puts each plugin after all that provide what it requires. Of those that could go
 // next, the highest priority does, and then the first in the config.
 func startOrder(plugins []*config.Plugin) ([]*config.Plugin, error) {
-	if err := checkRequirements(plugins); err != nil {
-		return nil, err
-	}
 	waiting := slices.Clone(plugins)
 	slices.SortStableFunc(waiting, func(a, b *config.Plugin) int {
 		return cmp.Compare(b.Factory.Manifest.Priority, a.Factory.Manifest.Priority)
@@ -35,17 +32,21 @@ func startOrder(plugins []*config.Plugin) ([]*config.Plugin, error) {
 	return ordered, nil
 }
 
-func checkRequirements(plugins []*config.Plugin) error {
-	provided := map[string]bool{}
-	for _, p := range plugins {
-		for _, capability := range p.Factory.Manifest.Provides {
-			provided[capability] = true
-		}
-	}
+// checkRequirements makes sure that each capability has one provider: in the config, or external.
+func checkRequirements(cfg *config.Config) error {
+	plugins, provided := cfg.Plugins, map[string]string{}
 	var faults []error
 	for _, p := range plugins {
+		for _, capability := range p.Factory.Manifest.Provides {
+			if other := provided[capability]; other != "" {
+				faults = append(faults, p.Blame(fmt.Errorf("provides the capability %q, and so does %s", capability, other)))
+			}
+			provided[capability] = p.Name
+		}
+	}
+	for _, p := range plugins {
 		for _, capability := range p.Factory.Manifest.Requires {
-			if !provided[capability] {
+			if provided[capability] == "" && !slices.Contains(cfg.External, capability) {
 				hint := suggest.Hint(capability, slices.Sorted(maps.Keys(provided)))
 				faults = append(faults, p.Blame(fmt.Errorf("requires the capability %q, which no enabled plugin provides%s", capability, hint)))
 			}

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/reel/reel/internal/broker"
 	"github.com/reel/reel/internal/bus"
 	"github.com/reel/reel/internal/client"
@@ -33,7 +35,7 @@ var Services = []string{kernel.Name, modelworker.Name, toolworker.Name, recorder
 
 // NeedsConfig reports whether any of the services reads the config.
 func NeedsConfig(services []string) bool {
-	return slices.ContainsFunc(services, func(name string) bool { return name == gateway.Name || workerKinds[name] != "" })
+	return slices.ContainsFunc(services, func(name string) bool { return name == gateway.Name || isWorker(name) })
 }
 
 // Options says what a node runs.
@@ -50,6 +52,8 @@ type Options struct {
 	Logger     *slog.Logger
 	// Secrets collects the plugins' secrets.
 	Secrets *secret.Set
+	// Metrics, if set, takes the services' metrics.
+	Metrics prometheus.Registerer
 }
 
 // Node is a running set of services.
@@ -107,7 +111,7 @@ func (n *Node) startCore(ctx context.Context) (err error) {
 		return err
 	}
 	n.onStop(n.Roster.Close)
-	if !n.opts.Guest && !slices.ContainsFunc(n.opts.Services, func(name string) bool { return workerKinds[name] == "" }) {
+	if !n.opts.Guest && !slices.ContainsFunc(n.opts.Services, func(name string) bool { return !isWorker(name) }) {
 		return nil
 	}
 	if n.Client.Log, err = sessionlog.Open(ctx, b); err != nil {
@@ -119,6 +123,7 @@ func (n *Node) startCore(ctx context.Context) (err error) {
 	if n.runs(kernel.Name) {
 		k, err := kernel.Start(kernel.Options{
 			Bus: b, Log: n.Client.Log, Machine: n.Machine, Logger: n.logger(kernel.Name), Guest: n.opts.Guest, MaxRunning: n.opts.MaxRunning,
+			Metrics: n.opts.Metrics,
 		})
 		if err != nil {
 			return err
@@ -146,6 +151,7 @@ func (n *Node) startCore(ctx context.Context) (err error) {
 func (n *Node) startRecorder(ctx context.Context) {
 	opts := recorder.Options{
 		Bus: n.broker.Bus, Log: n.Client.Log, Dir: filepath.Join(n.opts.Broker.DataDir, "recorder"), Logger: n.logger(recorder.Name), Guest: n.opts.Guest,
+		Metrics: n.opts.Metrics,
 	}
 	r, err := recorder.Start(ctx, opts)
 	ctx, cancel := context.WithCancel(context.Background())

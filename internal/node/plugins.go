@@ -19,8 +19,13 @@ import (
 	toolworker "github.com/reel/reel/services/tool-worker"
 )
 
-// workerKinds maps each worker service to the kind of plugin that it runs.
-var workerKinds = map[string]plugin.Kind{modelworker.Name: plugin.KindModel, toolworker.Name: plugin.KindTool}
+// hosts maps each kind of plugin that has instances to the service that runs them.
+var hosts = map[plugin.Kind]string{
+	plugin.KindModel: modelworker.Name, plugin.KindTool: toolworker.Name, plugin.KindCapability: toolworker.Name,
+}
+
+// isWorker reports whether a service does nothing but run plugins.
+func isWorker(service string) bool { return service == modelworker.Name || service == toolworker.Name }
 
 // plugins is the node's config and the plugins that it runs from it.
 type plugins struct {
@@ -52,8 +57,9 @@ type slot struct {
 	// tried is closed after the first try at starting it.
 	tried chan struct{}
 
-	mu      sync.Mutex
-	worker  *worker.Worker
+	mu sync.Mutex
+	// workers has one for each address that it serves, once it does.
+	workers []*worker.Worker
 	offer   func() protocol.Offer
 	problem error
 }
@@ -78,8 +84,7 @@ func (n *Node) initPlugins(cfg *config.Config) (_ *generation, err error) {
 }
 
 func (n *Node) wants(p *config.Plugin) bool {
-	mine := slices.ContainsFunc(n.opts.Services, func(name string) bool { return workerKinds[name] == p.Factory.Manifest.Kind })
-	return mine && (!n.visiting() || !n.Roster.OnRoute(p.Address(), "").Ready())
+	return slices.Contains(n.opts.Services, hosts[p.Factory.Manifest.Kind]) && (!n.visiting() || !n.Roster.OnRoute(p.Address(), "").Ready())
 }
 
 // startPlugins serves each plugin as soon as it has started, and keeps trying those that fail.
@@ -89,11 +94,11 @@ func (n *Node) startPlugins(g *generation) error {
 	if err := n.route(g, nil); err != nil {
 		return err
 	}
-	g.onStart = func(instance *host.Instance, err error) { n.serve(g.slots[instance.Config.Name], err) }
+	g.onStart = func(instance *host.Instance, err error) { n.serve(g, g.slots[instance.Config.Name], err) }
 	for _, s := range g.slots {
 		// One with nothing to start need not wait behind one that is slow to.
 		if _, slow := s.instance.Plugin.(plugin.Starter); !slow && len(s.instance.Config.Factory.Manifest.Requires) == 0 {
-			n.serve(s, nil)
+			n.serve(g, s, nil)
 		}
 	}
 	var ctx context.Context
@@ -113,42 +118,6 @@ func (n *Node) startPlugins(g *generation) error {
 	return nil
 }
 
-// serve puts a started instance to work, or notes why it did not start.
-func (n *Node) serve(s *slot, problem error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.worker != nil {
-		return
-	}
-	if s.problem == nil {
-		defer close(s.tried)
-	}
-	if s.problem = problem; problem != nil {
-		return
-	}
-	settings := s.instance.Config
-	offer := settings.Offer()
-	offer.Route, offer.Also, offer.Guest = s.routes.bound, s.routes.also, n.opts.Guest
-	service := worker.Service{
-		Address: settings.Address(), Offer: func() protocol.Offer { return offer },
-		Concurrency: settings.Concurrency, RateLimit: settings.RateLimit, Redact: n.opts.Secrets.Redact, Log: n.opts.Logger,
-	}
-	switch service.Kind {
-	case plugin.KindModel:
-		service.Handle = modelworker.Handler(s.instance.Plugin.(plugin.Model))
-	case plugin.KindTool:
-		tools := toolworker.Toolset(s.instance.Plugin.(plugin.Tool), settings)
-		service.Handle = worker.ToolHandler(tools)
-		service.Offer = func() protocol.Offer {
-			offer := offer
-			offer.Tools = tools.Tools()
-			return offer
-		}
-	}
-	s.offer = service.Offer
-	s.worker, s.problem = worker.Serve(n.broker.Conn, service)
-}
-
 // Reload starts the plugins of a new config, and only then drains the old ones. If anything fails, nothing changes.
 func (n *Node) Reload(ctx context.Context, cfg *config.Config) error {
 	n.plugins.mu.Lock()
@@ -164,7 +133,7 @@ func (n *Node) Reload(ctx context.Context, cfg *config.Config) error {
 	g.onStart = func(*host.Instance, error) {}
 	if err = errors.Join(n.route(g, old), g.host.Start(ctx)); err == nil {
 		for _, s := range g.slots {
-			n.serve(s, nil)
+			n.serve(g, s, nil)
 			err = errors.Join(err, s.problem)
 		}
 	}
@@ -203,8 +172,8 @@ func (g *generation) close(ctx context.Context) error {
 	}
 	var drains sync.WaitGroup
 	for _, s := range g.slots {
-		if s.worker != nil {
-			drains.Go(func() { s.worker.Drain(ctx) })
+		for _, w := range s.workers {
+			drains.Go(func() { w.Drain(ctx) })
 		}
 	}
 	drains.Wait()

@@ -123,7 +123,10 @@ func check(factory plugin.Factory) error {
 	if err := CheckName(manifest.Name); err != nil {
 		return err
 	}
-	kinds := []string{string(plugin.KindModel), string(plugin.KindTool), string(plugin.KindStrategy)}
+	var kinds []string
+	for _, kind := range plugin.Kinds {
+		kinds = append(kinds, string(kind))
+	}
 	switch kind := string(manifest.Kind); {
 	case !slices.Contains(kinds, kind):
 		return fmt.Errorf("kind %q is unknown%s", kind, suggest.Hint(kind, kinds))
@@ -131,10 +134,17 @@ func check(factory plugin.Factory) error {
 		return errors.New("its manifest has no version")
 	case factory.New == nil:
 		return errors.New("its factory has no New")
-	case slices.Contains(manifest.Provides, "") || slices.Contains(manifest.Requires, ""):
-		return errors.New("its manifest has a capability with no name")
+	case manifest.Kind == plugin.KindCapability && len(manifest.Provides) == 0:
+		return errors.New("its manifest provides no capability")
+	case manifest.Kind == plugin.KindObserver && len(manifest.Subscribes) == 0:
+		return errors.New("its manifest subscribes to no event")
 	case len(manifest.Schema) > 0 && !manifest.Schema.IsValid():
 		return errors.New("its config schema is not JSON")
+	}
+	for _, capability := range slices.Concat(manifest.Provides, manifest.Requires) {
+		if err := CheckName(capability); err != nil {
+			return fmt.Errorf("its manifest has a capability with no name that can be used: %w", err)
+		}
 	}
 	return checkSubscriptions(manifest.Subscribes)
 }

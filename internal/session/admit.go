@@ -42,6 +42,8 @@ func (s *State) admit(e *events.Event) error {
 		e.Cause, err = s.pick(s.held(), e.Cause, "waits for approval")
 	case *events.ToolSettled:
 		err = s.admitSettlement(e, p)
+	case *events.CapabilityCall:
+		err = s.admitCapabilityCall(e.Cause, p)
 	default:
 		err = s.admitAnswer(e)
 	}
@@ -86,7 +88,9 @@ func (s *State) admitAnswer(e *events.Event) error {
 	case *events.AttemptFailed:
 		fits = fits && p.Attempt == attempts.Attempt
 	case *events.ToolResult:
-		fits = fits && call != nil
+		if fits = fits && call != nil; fits && call.Via != nil {
+			e.Payload = (*events.CapabilityResult)(p)
+		}
 	case *events.ToolStarted:
 		if fits = fits && call != nil && p.Nonce != ""; fits && call.Nonce == p.Nonce {
 			return ErrDuplicate

@@ -65,7 +65,7 @@ func (s *State) startTurn(e *events.Event) error {
 	next.Message.Content = "" // the history has it
 	s.Turn = &Turn{
 		Queued: next, Outcome: Outcome{Message: next.Seq, Status: events.Running}, StartedAt: e.Time, Cause: e.Seq,
-		Traceparent: s.traceparent(&next), Epoch: next.Digest.with(s.Start.Seed).String(),
+		Traceparent: s.Traceparent(&next), Epoch: next.Digest.with(s.Start.Seed).String(),
 	}
 	return nil
 }
@@ -101,6 +101,8 @@ func (s *State) applyInTurn(e *events.Event) error {
 		}
 		turn.Response = nil
 		turn.Calls = append(turn.Calls, &Call{Attempts: Attempts{Seq: e.Seq, Attempt: 1}, ToolCall: *p})
+	case *events.CapabilityCall:
+		s.openAside(e, p)
 	case *events.Note:
 		s.History.add(events.Message{Role: events.RoleUser, Content: p.Content})
 		s.tell(e.Cause)
@@ -125,7 +127,7 @@ func (s *State) openRequest(e *events.Event) error {
 		turn.Request.From = history.Sent
 	}
 	history.Sent, history.SentWith = len(history.Messages), turn.Digest
-	turn.Response, turn.Failure = nil, nil
+	turn.Response, turn.Failure, turn.Asides = nil, nil, nil
 	turn.Steps++
 	s.liftGuards()
 	return nil
@@ -133,7 +135,7 @@ func (s *State) openRequest(e *events.Event) error {
 
 func (s *State) applyToCall(e *events.Event) error {
 	call := s.call(e.Cause)
-	if call == nil || call.Result != nil {
+	if call == nil || call.Result != nil || call.Via != nil && e.Type() == events.TypeToolResult {
 		return errOutOfPlace
 	}
 	switch p := e.Payload.(type) {
@@ -151,6 +153,10 @@ func (s *State) applyToCall(e *events.Event) error {
 		}
 		s.tell(p.Settles...)
 		s.closeStep(e.Seq)
+	case *events.CapabilityResult:
+		if call.Result = (*events.ToolResult)(p); p.Unknown {
+			s.doubt(call)
+		}
 	}
 	return nil
 }

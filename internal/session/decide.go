@@ -38,6 +38,7 @@ func (m *Machine) Decide(s *State, input events.Event) ([]events.Event, error) {
 	case *events.Cancel:
 		t.cancel(input.Seq)
 	}
+	t.closeOrphans()
 	t.proceed()
 	return t.events, nil
 }
@@ -147,14 +148,11 @@ func (t *transition) cancel(cause uint64) {
 		t.emit(request.Seq, &events.ModelError{Error: events.Failure{Kind: events.KindCancelled, Message: reason}})
 	}
 	for _, call := range t.Turn.Calls {
-		switch {
-		case call.Result != nil:
-		case call.Nonce != "":
-			t.emit(call.Seq, unknownResult(reason+" while it ran"))
-		default:
-			t.emit(call.Seq, errorResult("This call has no result, because "+reason+"."))
+		if call.Result == nil {
+			t.abandon(call, reason)
 		}
 	}
+	t.closeOrphans()
 	t.endTurn(cause, events.Cancelled, "")
 }
 
@@ -177,7 +175,7 @@ func (t *transition) retryOrClose(seq uint64, failed *events.AttemptFailed) {
 		t.emit(seq, &events.Retry{Attempt: failed.Attempt + 1, At: t.Now.Add(wait).UTC()})
 		return
 	}
-	if effect.Kind == plugin.KindModel {
+	if t.request(seq) != nil {
 		t.emit(seq, &events.ModelError{Error: failure})
 		return
 	}
@@ -186,7 +184,7 @@ func (t *transition) retryOrClose(seq uint64, failed *events.AttemptFailed) {
 		result = unknownResult(failure.Message)
 	}
 	result.Run = failed.Run
-	t.emit(seq, result)
+	t.close(t.call(seq), result)
 }
 
 // rand returns a generator that depends only on the session's seed and the current seq.

@@ -1,11 +1,13 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
 )
 
 // Doubt is an unsafe call whose outcome is, or was, unknown. It guards its tool: new calls wait
@@ -13,7 +15,9 @@ import (
 type Doubt struct {
 	Seq uint64
 	events.ToolCall
-	Plugin  string
+	// Address served it. Guards is the tool whose new calls wait: for a capability call, the one that it was made under.
+	Address protocol.Address
+	Guards  string
 	TraceID string
 	// Settled is the latest settlement, and SettledSeq its event.
 	Settled    *events.ToolSettled
@@ -23,10 +27,8 @@ type Doubt struct {
 }
 
 func (s *State) doubt(call *Call) {
-	d := &Doubt{Seq: call.Seq, ToolCall: call.ToolCall, TraceID: s.Turn.TraceID}
-	if tool := s.Turn.tool(call.Name); tool != nil {
-		d.Plugin = tool.Plugin
-	}
+	effect, _ := s.callEffect(call)
+	d := &Doubt{Seq: call.Seq, ToolCall: call.ToolCall, Address: effect.Address, Guards: cmp.Or(call.Under, call.Name), TraceID: s.Turn.TraceID}
 	s.Doubts = append(s.Doubts, d)
 }
 
@@ -66,7 +68,7 @@ func (s *State) liftGuards() {
 // guards returns the doubts that keep a tool from running.
 func (s *State) guards(tool string) (guards []*Doubt) {
 	for _, d := range s.Doubts {
-		if d.Name == tool && !d.Seen {
+		if d.Guards == tool && !d.Seen {
 			guards = append(guards, d)
 		}
 	}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,9 +30,9 @@ func (s *State) Effects() (open []Effect) {
 	}
 	if request := s.Turn.Request; request != nil {
 		effect, _ := s.Effect(request.Seq)
-		return []Effect{effect}
+		open = append(open, effect)
 	}
-	for _, call := range s.Turn.Calls {
+	for _, call := range slices.Concat(s.Turn.Calls, s.Turn.Asides) {
 		if effect, ok := s.Effect(call.Seq); ok {
 			open = append(open, effect)
 		}
@@ -62,20 +63,20 @@ func (s *State) HeldEffect(seq uint64) (Effect, bool) {
 }
 
 func (s *State) callEffect(call *Call) (Effect, bool) {
-	tool := s.Turn.tool(call.Name)
-	if tool == nil {
-		return Effect{}, false
+	effect := Effect{Attempts: call.Attempts, Nonce: call.Nonce, ClaimedAt: call.ClaimedAt}
+	if via := call.Via; via != nil {
+		effect.Kind, effect.Binding, effect.Unsafe = plugin.Kind(via.Kind), via.Binding, !via.Idempotent
+	} else if tool := s.Turn.tool(call.Name); tool != nil {
+		effect.Kind, effect.Binding, effect.Unsafe = plugin.KindTool, tool.Binding, !tool.Idempotent
 	}
-	return Effect{
-		Attempts: call.Attempts, Address: protocol.Address{Kind: plugin.KindTool, Name: tool.Plugin}, Binding: tool.Binding,
-		Unsafe: !tool.Idempotent || call.Nonce != "", Nonce: call.Nonce, ClaimedAt: call.ClaimedAt,
-	}, true
+	effect.Name, effect.Unsafe = effect.Binding.Plugin, effect.Unsafe || call.Nonce != ""
+	return effect, effect.Kind != ""
 }
 
 // Answerer returns the plugin that may report on seq: that of an open effect, or of a call in doubt.
 func (s *State) Answerer(seq uint64) (protocol.Address, bool) {
 	if d := s.doubtAt(seq); d != nil {
-		return protocol.Address{Kind: plugin.KindTool, Name: d.Plugin}, true
+		return d.Address, true
 	}
 	effect, ok := s.Effect(seq)
 	return effect.Address, ok
@@ -137,9 +138,9 @@ func (s *State) callKey(seq uint64) string {
 	return s.Start.Seed + "-" + strconv.FormatUint(seq, 10)
 }
 
-// traceparent returns the W3C trace context of a message's turn. The span's id follows
+// Traceparent returns the W3C trace context of a message's turn. The span's id follows
 // from the log, so every kernel that works on the turn names the same one.
-func (s *State) traceparent(message *Queued) string {
+func (s *State) Traceparent(message *Queued) string {
 	span := Digest{}.with(s.callKey(message.Seq)).String()[:16]
 	flags := "01"
 	if parent := message.Message.Traceparent; parent != "" {

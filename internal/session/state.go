@@ -72,6 +72,8 @@ type Turn struct {
 	Response *events.ModelResponse // not yet acted on
 	Failure  *events.Failure       // not yet acted on
 	Calls    []*Call               // until the last has its result
+	// Asides holds the step's capability calls.
+	Asides []*Call
 	// Cause is the seq of the event that the next step answers.
 	Cause uint64
 }
@@ -100,7 +102,7 @@ type Request struct {
 	From int
 }
 
-// Call is a tool call of the step in progress.
+// Call is a tool call or a capability call of the step in progress.
 type Call struct {
 	Attempts
 	events.ToolCall
@@ -109,6 +111,11 @@ type Call struct {
 	Nonce     string
 	ClaimedAt time.Time
 	Result    *events.ToolResult
+	// Via is set for a capability call, and Parent is what it was made for.
+	Via    *events.CapabilityCall
+	Parent uint64
+	// Under is the tool whose call led to it.
+	Under string
 }
 
 func (c *Call) open() bool { return c.Result == nil && c.Held == "" }
@@ -118,11 +125,12 @@ func (s *State) call(seq uint64) *Call {
 	if s.Turn == nil {
 		return nil
 	}
-	i, found := slices.BinarySearchFunc(s.Turn.Calls, seq, func(c *Call, seq uint64) int { return int(c.Seq) - int(seq) })
-	if !found {
-		return nil
+	for _, calls := range [][]*Call{s.Turn.Calls, s.Turn.Asides} {
+		if i, found := slices.BinarySearchFunc(calls, seq, func(c *Call, seq uint64) int { return int(c.Seq) - int(seq) }); found {
+			return calls[i]
+		}
 	}
-	return s.Turn.Calls[i]
+	return nil
 }
 
 // request returns the open model request if it has that seq, or nil.

@@ -1,6 +1,10 @@
 package events
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
 
 // Agent is an agent's resolved definition, the payload of agent_defined. It is logged
 // before a user message if it changed, and holds for that message's turn. It has no secrets.
@@ -25,7 +29,12 @@ type Binding struct {
 	Timeout Duration `json:"timeout"`
 	// Retries is the number of further attempts after a retryable failure.
 	Retries int `json:"retries"`
+	// Requires lists the capabilities that it may call.
+	Requires []string `json:"requires,omitempty"`
 }
+
+// Declares reports whether the plugin may call a capability.
+func (b *Binding) Declares(capability string) bool { return slices.Contains(b.Requires, capability) }
 
 // ToolSpec is a tool as the model sees it.
 type ToolSpec struct {

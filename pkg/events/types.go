@@ -30,6 +30,8 @@ const (
 	TypeToolStarted       Type = "tool_started"
 	TypeToolResult        Type = "tool_result"
 	TypeToolSettled       Type = "tool_settled"
+	TypeCapabilityCall    Type = "capability_call"
+	TypeCapabilityResult  Type = "capability_result"
 	TypeNote              Type = "note"
 	TypeCancel            Type = "cancel"
 	TypeTurnEnd           Type = "turn_end"
@@ -50,6 +52,8 @@ func (*Approval) Type() Type          { return TypeApproval }
 func (*ToolStarted) Type() Type       { return TypeToolStarted }
 func (*ToolResult) Type() Type        { return TypeToolResult }
 func (*ToolSettled) Type() Type       { return TypeToolSettled }
+func (*CapabilityCall) Type() Type    { return TypeCapabilityCall }
+func (*CapabilityResult) Type() Type  { return TypeCapabilityResult }
 func (*Note) Type() Type              { return TypeNote }
 func (*Cancel) Type() Type            { return TypeCancel }
 func (*TurnEnd) Type() Type           { return TypeTurnEnd }
@@ -58,7 +62,7 @@ var core = byType(
 	&SessionStart{}, &Agent{}, &UserMessage{}, &TurnStart{},
 	&ModelRequest{}, &ModelResponse{}, &ModelError{}, &AttemptFailed{}, &Retry{},
 	&ToolCall{}, &ApprovalRequested{}, &Approval{}, &ToolStarted{}, &ToolResult{}, &ToolSettled{},
-	&Note{}, &Cancel{}, &TurnEnd{},
+	&CapabilityCall{}, &CapabilityResult{}, &Note{}, &Cancel{}, &TurnEnd{},
 )
 
 func byType(payloads ...Payload) map[Type]Payload {

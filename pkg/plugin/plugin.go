@@ -25,10 +25,15 @@ type Kind string
 
 // The kinds of plugin.
 const (
-	KindModel    Kind = "model"    // implements Model
-	KindTool     Kind = "tool"     // implements Tool
-	KindStrategy Kind = "strategy" // implements Strategy
+	KindModel      Kind = "model"      // implements Model
+	KindTool       Kind = "tool"       // implements Tool
+	KindStrategy   Kind = "strategy"   // implements Strategy
+	KindCapability Kind = "capability" // implements Provider, and nothing else
+	KindObserver   Kind = "observer"   // implements Observer, and nothing else
 )
+
+// Kinds lists every kind.
+var Kinds = []Kind{KindModel, KindTool, KindStrategy, KindCapability, KindObserver}
 
 // Manifest describes a factory.
 type Manifest struct {
@@ -41,7 +46,9 @@ type Manifest struct {
 	// Provides and Requires name capabilities. A plugin starts after those that it requires.
 	Provides []string `json:"provides,omitempty"`
 	Requires []string `json:"requires,omitempty"`
-	// Subscribes lists the event types that it wants, or "*".
+	// Idempotent lists those of Provides that are harmless to run twice.
+	Idempotent []string `json:"idempotent,omitempty"`
+	// Subscribes lists the event types that it wants: core types, a plugin's own such as "billing.charged", or "*".
 	Subscribes []events.Type `json:"subscribes,omitempty"`
 	// Priority orders plugins that do not depend on each other: higher starts first.
 	Priority int `json:"priority,omitzero"`
@@ -103,6 +110,9 @@ type Env struct {
 	// Secret reads a variable from the environment, such as a provider's usual key,
 	// and keeps its value out of the log from then on.
 	Secret func(variable string) string
+	// Capabilities holds those that the manifest Requires, and no others.
+	Capabilities map[string]Capability
+	Emit         Emitter
 }
 
 // Starter is a plugin that connects or spawns something before its first call.

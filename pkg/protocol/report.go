@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/reel/reel/pkg/events"
 )
 
@@ -21,6 +23,25 @@ type Report struct {
 	Result   *events.ToolResult    `json:"result,omitzero"`
 	Response *events.ModelResponse `json:"response,omitzero"`
 	Failed   *events.AttemptFailed `json:"failed,omitzero"`
+	// Call makes a capability call, or asks how it stands.
+	Call *CapabilityRequest `json:"call,omitzero"`
+	Emit *Emitted           `json:"emit,omitzero"`
+}
+
+// CapabilityRequest is a capability call, made while serving work.
+type CapabilityRequest struct {
+	// Ordinal counts the attempt's capability calls from 1.
+	Ordinal int    `json:"ordinal"`
+	Name    string `json:"name"`
+	// Route picks among providers in a data directory. Other workers leave it out.
+	Route     string         `json:"route,omitzero"`
+	Arguments jsontext.Value `json:"arguments"`
+}
+
+// Emitted is an event of a plugin's own. It is logged with the type "PLUGIN.name".
+type Emitted struct {
+	Name string         `json:"name"`
+	Data jsontext.Value `json:"data"`
 }
 
 // Fetch says which part of a model's context a worker already has.
@@ -33,6 +54,8 @@ type Fetch struct {
 type Receipt struct {
 	Verdict
 	Work *Work `json:"work,omitzero"`
+	// Result answers a capability call. Until it has one, the worker asks again.
+	Result *events.ToolResult `json:"result,omitzero"`
 }
 
 // Payload returns the input that the report stands for, or nil. It is limited to what a worker may say.
@@ -75,6 +98,8 @@ func ReportOf(input events.Payload) *Report {
 	switch p := input.(type) {
 	case *events.ToolResult:
 		return &Report{Result: p}
+	case *events.CapabilityResult:
+		return &Report{Result: (*events.ToolResult)(p)}
 	case *events.ModelResponse:
 		return &Report{Response: p}
 	case *events.AttemptFailed:

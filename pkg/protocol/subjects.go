@@ -56,6 +56,9 @@ func (a Address) Work(route string) string {
 // Abort carries the Ref of a closed effect to every worker of the plugin.
 func (a Address) Abort() string { return a.to() + ".abort" }
 
+// Answered carries the Ref of work whose capability call has its result, to every worker of the plugin.
+func (a Address) Answered() string { return a.to() + ".answered" }
+
 // Beat carries a worker's Beat.
 func (a Address) Beat() string { return a.from() + ".beat" }
 

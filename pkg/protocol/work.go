@@ -72,8 +72,15 @@ type Offer struct {
 	Timeout events.Duration   `json:"timeout"`
 	Retries int               `json:"retries"`
 	Tools   []plugin.ToolInfo `json:"tools,omitempty"`
+	// Requires lists the capabilities that the plugin may call.
+	Requires []string `json:"requires,omitempty"`
 	// Guest marks a worker that a passing command brought for its own turns. No other agent is bound to it.
 	Guest bool `json:"guest,omitzero"`
+}
+
+// Bind returns the binding of the plugin that makes the offer.
+func (o *Offer) Bind(name string) events.Binding {
+	return events.Binding{Plugin: name, Use: o.Use, Version: o.Version, Route: o.Route, Timeout: o.Timeout, Retries: o.Retries, Requires: o.Requires}
 }
 
 // WorkerState says whether a worker takes new work.

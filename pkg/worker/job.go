@@ -7,9 +7,13 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/reel/reel/internal/bus"
+	"github.com/reel/reel/internal/channel"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
@@ -32,6 +36,10 @@ type Job struct {
 	cancel  context.CancelFunc
 	started bool // it holds a slot; written under Worker.mu
 	deltas  int
+	span    trace.Span
+	// calls counts its capability calls. answered, under Worker.mu, is closed when one may have its result.
+	calls    atomic.Int64
+	answered chan struct{}
 	// vacate frees its slot and finish its place, each once.
 	vacated, finished sync.Once
 }
@@ -64,6 +72,7 @@ func (j *Job) wait(ctx context.Context) bool {
 
 // deliver reports until the kernel answers. The job stays in the heartbeat meanwhile.
 func (j *Job) deliver(report *protocol.Report) {
+	j.endSpan(report)
 	j.vacate()
 	w := j.worker
 	if report == nil || report.Failed != nil && w.alive.Err() != nil { // it failed only because we are leaving
@@ -158,7 +167,7 @@ func (j *Job) Invoke(ctx context.Context, call func(context.Context) error) (run
 		}
 		w.service.Log.Debug("plugin call", "session", j.SessionID, "seq", j.Seq, "attempt", j.Attempt, "duration", time.Since(start), "ok", err == nil)
 	}()
-	return run, call(ctx)
+	return run, call(channel.With(ctx, j))
 }
 
 func span(start time.Time) events.Run {

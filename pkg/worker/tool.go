@@ -9,6 +9,17 @@ import (
 	"github.com/reel/reel/pkg/protocol"
 )
 
+// WithTools returns the service, set to announce and run a toolset's tools.
+func (s Service) WithTools(tools plugin.Toolset) Service {
+	plain := s.Offer
+	s.Handle, s.Offer = ToolHandler(tools), func() protocol.Offer {
+		offer := plain()
+		offer.Tools = tools.Tools()
+		return offer
+	}
+	return s
+}
+
 // ToolHandler runs calls on a tool.
 func ToolHandler(tool plugin.Toolset) Handler {
 	return func(ctx context.Context, job *Job) *protocol.Report {
@@ -37,8 +48,7 @@ func ToolHandler(tool plugin.Toolset) Handler {
 		}
 
 		var result plugin.ToolResult
-		run, err := job.Invoke(ctx, func(ctx context.Context) (err error) {
-			call.Traceparent = job.Traceparent
+		run, err := job.Invoke(job.traceTool(ctx, &call), func(ctx context.Context) (err error) {
 			result, err = tool.Call(ctx, call)
 			return err
 		})

@@ -40,6 +40,8 @@ type Service struct {
 	// Concurrency is the most attempts at once, and RateLimit the most per second. 0 is no limit.
 	Concurrency int
 	RateLimit   float64
+	// Routes maps each capability that the same config provides to its route.
+	Routes map[string]string
 	// Redact, if set, takes secrets out of everything that is reported.
 	Redact func(string) string
 	Log    *slog.Logger
@@ -84,7 +86,11 @@ func Serve(conn *nats.Conn, service Service) (*Worker, error) {
 	w.pace = rate.NewLimiter(cmp.Or(rate.Limit(service.RateLimit), rate.Inf), 1)
 	w.alive, w.abandon = context.WithCancel(context.Background())
 	w.open, w.refuse = context.WithCancel(w.alive)
-	for subject, handle := range map[string]nats.MsgHandler{service.Abort(): w.onAbort, protocol.RollCall: func(*nats.Msg) { w.beat() }} {
+	for subject, handle := range map[string]nats.MsgHandler{
+		service.Abort():    w.toJob(func(j *Job) { j.cancel() }),
+		service.Answered(): w.toJob((*Job).onAnswered),
+		protocol.RollCall:  func(*nats.Msg) { w.beat() },
+	} {
 		sub, err := b.Subscribe(subject, handle)
 		if err != nil {
 			w.close()
@@ -193,14 +199,17 @@ func (w *Worker) onWork(msg *nats.Msg) {
 	crew.Go(func() { job.run(ctx) })
 }
 
-func (w *Worker) onAbort(msg *nats.Msg) {
-	var ref protocol.Ref
-	if json.Unmarshal(msg.Data, &ref) != nil {
-		return
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if job := w.held[ref]; job != nil {
-		job.cancel()
+// toJob returns the handler of a signal that names a job. It acts under the lock, and only on a job that is held here.
+func (w *Worker) toJob(act func(*Job)) nats.MsgHandler {
+	return func(msg *nats.Msg) {
+		var ref protocol.Ref
+		if json.Unmarshal(msg.Data, &ref) != nil {
+			return
+		}
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if job := w.held[ref]; job != nil {
+			act(job)
+		}
 	}
 }

@@ -122,6 +122,7 @@ func (k *Kernel) load(e *entry) error {
 	}
 	if err := e.CatchUp(k.ctx, k.Log, latest); err != nil {
 		if e.Snapshot = nil; protocol.Refuse(err).Error.Code == protocol.CodeCorrupt {
+			k.meters.damaged.Inc()
 			k.unwatchAll(e) // reading it again will not help
 		}
 		return err
@@ -134,6 +135,7 @@ func (k *Kernel) load(e *entry) error {
 // feed decides on each input and commits everything as one. Inputs that the log already holds are skipped.
 func (k *Kernel) feed(e *entry, inputs ...events.Event) error {
 	var batch []events.Event
+	observed := k.observe(e)
 	ended, now := len(e.State.Ended), time.Now().UTC().Truncate(time.Microsecond)
 	for _, input := range inputs {
 		input.SessionID, input.Time = e.id, now
@@ -153,16 +155,19 @@ func (k *Kernel) feed(e *entry, inputs ...events.Event) error {
 	at, err := k.Log.Append(context.WithoutCancel(k.ctx), e.At, status, batch)
 	if err != nil {
 		if e.Snapshot = nil; !errors.Is(err, sessionlog.ErrConflict) {
+			k.meters.failedCommits.Inc()
 			k.Logger.Warn("a commit failed", "session", e.id, "error", err)
 		}
 		return err
 	}
 	e.At = at
 	e.stream.Store(at.Stream)
+	observed.committed(batch)
 	k.watchEffects(e, false)
 	k.supervise(e) // the next step starts before anyone is told of this one
 
 	// Listeners also poll, so a notice that is lost costs only time.
+	k.tellCallers(e, batch)
 	for _, outcome := range e.State.Ended[ended:] {
 		_ = k.Bus.Publish(api.Turns(e.id), e.State.TurnOf(outcome.Message))
 	}

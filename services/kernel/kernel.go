@@ -10,6 +10,8 @@ import (
 	"log/slog"
 	"sync"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/reel/reel/internal/bus"
 	"github.com/reel/reel/internal/crew"
 	"github.com/reel/reel/internal/presence"
@@ -39,6 +41,8 @@ type Options struct {
 	Guest bool
 	// MaxRunning is the most sessions with work in flight. Past it, messages that would add one are refused.
 	MaxRunning int
+	// Metrics may be nil.
+	Metrics prometheus.Registerer
 }
 
 // Kernel is a running kernel.
@@ -50,6 +54,7 @@ type Kernel struct {
 	roster  *presence.Roster
 	beacon  *presence.Beacon
 	share   share
+	meters  *meters
 	resting *shelf.Shelf[*snapshot.Snapshot]
 
 	mu      sync.Mutex
@@ -61,7 +66,7 @@ type Kernel struct {
 // Start starts a kernel. If it is the only one, it takes commands by the time that Start returns.
 func Start(opts Options) (_ *Kernel, err error) {
 	k := &Kernel{
-		Options: opts, resting: shelf.New[*snapshot.Snapshot](restingBytes),
+		Options: opts, meters: newMeters(opts.Metrics), resting: shelf.New[*snapshot.Snapshot](restingBytes),
 		active: map[string]*entry{}, watches: map[protocol.Ref]*watch{},
 	}
 	k.share.gained = make(chan struct{}, 1)
@@ -74,6 +79,7 @@ func Start(opts Options) (_ *Kernel, err error) {
 		return nil, err
 	}
 	k.ctx, k.stop = context.WithCancel(context.Background())
+	k.registerGauges()
 	joined := make(chan struct{})
 	k.tasks.Go(func() { k.keepShare(alone, sync.OnceFunc(func() { close(joined) })) })
 	k.tasks.Go(k.keepSweeping)

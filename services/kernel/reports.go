@@ -35,12 +35,17 @@ func (k *Kernel) accept(e *entry, sender protocol.Address, report *protocol.Repo
 	case report.Fetch != nil && current:
 		receipt.Work = new(e.State.Work(effect, report.Fetch))
 		return nil
-	case (report.Fetch != nil || report.Claim) && !current:
+	case (report.Fetch != nil || report.Claim || report.Call != nil || report.Emit != nil) && !current:
 		return closed
 	}
-	payload := report.Payload()
-	if payload == nil {
-		return protocol.Errorf(protocol.CodeInvalid, "a report needs one of claim, fetch, result, response and failed")
+	input := events.Event{Actor: string(sender.Kind) + ":" + sender.Name, Cause: report.Seq, Payload: report.Payload()}
+	switch {
+	case report.Call != nil:
+		return k.callCapability(e, input, report.Call, receipt)
+	case report.Emit != nil:
+		return k.emit(e, input, sender, report.Emit)
+	case input.Payload == nil:
+		return protocol.Errorf(protocol.CodeInvalid, "a report needs one of claim, fetch, result, response, failed, call and emit")
 	}
-	return k.feed(e, events.Event{Actor: string(sender.Kind) + ":" + sender.Name, Cause: report.Seq, Payload: payload})
+	return k.feed(e, input)
 }

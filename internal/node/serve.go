@@ -1,0 +1,72 @@
+package node
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/reel/reel/pkg/plugin"
+	"github.com/reel/reel/pkg/protocol"
+	"github.com/reel/reel/pkg/worker"
+	modelworker "github.com/reel/reel/services/model-worker"
+	toolworker "github.com/reel/reel/services/tool-worker"
+)
+
+// serve puts a started instance to work, or notes why it did not start.
+func (n *Node) serve(g *generation, s *slot, problem error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.offer != nil {
+		return
+	}
+	if s.problem == nil {
+		defer close(s.tried)
+	}
+	if s.problem = problem; problem != nil {
+		return
+	}
+	services := n.services(g, s)
+	s.offer = services[0].Offer
+	for _, service := range services {
+		w, err := worker.Serve(n.broker.Conn, service)
+		if s.problem = errors.Join(s.problem, err); err == nil {
+			s.workers = append(s.workers, w)
+		}
+	}
+}
+
+// services returns what an instance serves: the contract of its kind first, and then each capability that it provides.
+func (n *Node) services(g *generation, s *slot) (services []worker.Service) {
+	settings, instance := s.instance.Config, s.instance.Plugin
+	offer := settings.Offer()
+	offer.Route, offer.Also, offer.Guest = s.routes.bound, s.routes.also, n.opts.Guest
+	base := worker.Service{
+		Address: settings.Address(), Offer: func() protocol.Offer { return offer }, Routes: g.capabilityRoutes(),
+		Concurrency: settings.Concurrency, RateLimit: settings.RateLimit, Redact: n.opts.Secrets.Redact, Log: n.opts.Logger,
+	}
+	switch base.Kind {
+	case plugin.KindModel:
+		service := base
+		service.Handle = modelworker.Handler(instance.(plugin.Model))
+		services = append(services, service)
+	case plugin.KindTool:
+		services = append(services, base.WithTools(toolworker.Toolset(instance.(plugin.Tool), settings)))
+	}
+	manifest := settings.Factory.Manifest
+	for _, name := range manifest.Provides {
+		service := base.WithTools(worker.Provided(instance.(plugin.Provider), name, slices.Contains(manifest.Idempotent, name)))
+		service.Address = protocol.Address{Kind: plugin.KindCapability, Name: name}
+		services = append(services, service)
+	}
+	return services
+}
+
+// capabilityRoutes keeps the generation's capability calls with its own providers.
+func (g *generation) capabilityRoutes() map[string]string {
+	routes := map[string]string{}
+	for _, s := range g.slots {
+		for _, name := range s.instance.Config.Factory.Manifest.Provides {
+			routes[name] = s.routes.bound
+		}
+	}
+	return routes
+}
