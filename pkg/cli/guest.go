@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/user"
+	"slices"
 	"time"
 
 	"github.com/reel/reel/internal/config"
@@ -29,6 +30,13 @@ var (
 // asGuest runs a command's work on a node that lasts as long as the command.
 func (a *app) asGuest(ctx context.Context, cfg *config.Config, services []string, work func(*node.Node) error) error {
 	logger := a.logger(slog.LevelWarn)
+	if slices.Contains(services, kernel.Name) { // commands that only read make no spans
+		flush, err := a.startTracing(nil, logger)
+		if err != nil {
+			return err
+		}
+		defer flush()
+	}
 	starting, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	n, err := node.Start(starting, node.Options{

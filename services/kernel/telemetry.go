@@ -112,20 +112,27 @@ func (o *observation) answered(w *watch, e *events.Event) {
 		o.spent(w, "output", p.Usage.Output)
 		o.spent(w, "cached", p.Usage.Cached)
 	case *events.ToolResult:
-		switch {
-		case p.Unknown:
-			o.unknown.WithLabelValues(w.Name).Inc()
-		case e.Input && p.IsError:
-			o.called(w, "error", p.Run)
-		case e.Input:
-			o.called(w, "ok", p.Run)
-		}
+		o.closed(w, e, p)
+	case *events.CapabilityResult:
+		o.closed(w, e, (*events.ToolResult)(p))
 	case *events.AttemptFailed:
 		o.called(w, "failed", p.Run)
 		o.errors.WithLabelValues(string(w.Kind), w.Name, telemetry.FailureKind(p.Error.Kind)).Inc()
 		if p.StartedAt.IsZero() {
 			o.traceUnrun(w, p)
 		}
+	}
+}
+
+// closed counts a call's result. One that the kernel decided on is not an attempt.
+func (o *observation) closed(w *watch, e *events.Event, result *events.ToolResult) {
+	switch {
+	case result.Unknown:
+		o.unknown.WithLabelValues(w.Name).Inc()
+	case e.Input && result.IsError:
+		o.called(w, "error", result.Run)
+	case e.Input:
+		o.called(w, "ok", result.Run)
 	}
 }
 
@@ -143,8 +150,10 @@ func (o *observation) spent(w *watch, kind string, tokens int64) {
 // traceUnrun makes the span of an attempt that no worker will: none took it, or its worker died.
 func (o *observation) traceUnrun(w *watch, failed *events.AttemptFailed) {
 	attempt := telemetry.Attempt{Ref: w.ref(o.id), Address: w.Address, Use: w.Binding.Use, Turn: o.turn.Traceparent, StartedAt: w.since}
-	if i := slices.IndexFunc(o.turn.Calls, func(call *session.Call) bool { return call.Seq == w.Seq }); i >= 0 {
-		attempt.Tool = o.turn.Calls[i].Name
+	for _, call := range slices.Concat(o.turn.Calls, o.turn.Asides) {
+		if call.Seq == w.Seq {
+			attempt.Tool = call.Name
+		}
 	}
 	_, span := attempt.Start(context.Background())
 	telemetry.Finish(span, &protocol.Report{Failed: failed})

@@ -44,7 +44,7 @@ func (s *server) handle(ctx context.Context, job *worker.Job) *protocol.Report {
 
 	var response events.ModelResponse
 	var firstToken time.Time
-	run, err := job.Invoke(ctx, func(ctx context.Context) (err error) {
+	run, err := job.Invoke(job.TraceModel(ctx, c.Context), func(ctx context.Context) (err error) {
 		response, err = s.model.Generate(ctx, plugin.ModelCall{Context: c.Context, Memo: &c.memo, Emit: func(delta plugin.Delta) {
 			if firstToken.IsZero() {
 				firstToken = time.Now()

@@ -72,6 +72,7 @@ func (r *Recorder) fold(row *row, commit sessionlog.Commit) error {
 	records, err := r.Log.ReadTo(r.ctx, commit, &row.At)
 	if damage, ok := errors.AsType[*events.CorruptError](err); ok {
 		r.Logger.Error("the log is damaged", "session", damage.SessionID, "seq", damage.Seq, "reason", damage.Reason)
+		r.damaged.Inc()
 		summary.Damage = damage.Error()
 	} else if err != nil {
 		return err

@@ -11,10 +11,12 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/reel/reel/internal/bus"
 	"github.com/reel/reel/internal/presence"
 	"github.com/reel/reel/internal/sessionlog"
+	"github.com/reel/reel/internal/telemetry/metrics"
 )
 
 // Name is the service's name.
@@ -34,6 +36,8 @@ type Options struct {
 	Logger *slog.Logger
 	// Guest marks a recorder that a passing command brought along.
 	Guest bool
+	// Metrics may be nil.
+	Metrics prometheus.Registerer
 }
 
 // Recorder is a running recorder.
@@ -53,6 +57,8 @@ type Recorder struct {
 	checkpoint atomic.Uint64
 	// due holds the sessions that want a new snapshot.
 	due chan string
+
+	damaged prometheus.Counter
 }
 
 // Start opens the directory and starts to follow the log.
@@ -63,6 +69,7 @@ func Start(ctx context.Context, opts Options) (_ *Recorder, err error) {
 		return nil, err
 	}
 	r.ctx, r.stop = context.WithCancel(context.Background())
+	r.damaged = metrics.Damaged(nil, Name)
 	r.cursor <- r.Log.Scan(after, false)
 	r.checkpoint.Store(after)
 	if err = r.listen(); err == nil {
@@ -72,6 +79,7 @@ func Start(ctx context.Context, opts Options) (_ *Recorder, err error) {
 		r.Stop()
 		return nil, err
 	}
+	r.registerMetrics()
 	r.tasks.Go(r.follow)
 	r.tasks.Go(r.keepSnapshots)
 	return r, nil

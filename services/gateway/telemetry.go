@@ -1,0 +1,46 @@
+package gateway
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/reel/reel/internal/telemetry"
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// traced runs an endpoint in a server span, which continues the caller's trace or starts one.
+// Whether that span is sampled is logged with the message, and holds for the whole turn.
+func traced(handle endpoint) endpoint {
+	return func(w http.ResponseWriter, r *request) error {
+		ctx := telemetry.Continue(r.Context(), r.Header.Get("Traceparent"))
+		ctx, span := telemetry.Tracer().Start(ctx, r.Pattern, trace.WithSpanKind(trace.SpanKindServer))
+		defer span.End()
+		response, inSpan := &telemetry.StatusWriter{ResponseWriter: w}, *r
+		inSpan.Request = r.WithContext(ctx)
+		err := handle(response, &inSpan)
+		if !span.IsRecording() {
+			return err
+		}
+		status := response.Status()
+		if err != nil {
+			status = statuses[protocol.Refuse(err).Error.Code]
+		}
+		method, route, _ := strings.Cut(r.Pattern, " ")
+		span.SetAttributes(
+			attribute.String("http.request.method", method), attribute.String("http.route", route),
+			attribute.Int("http.response.status_code", status),
+		)
+		if events.CheckSessionID(r.session()) == nil {
+			span.SetAttributes(attribute.String("gen_ai.conversation.id", r.session()))
+		}
+		if status >= http.StatusInternalServerError {
+			telemetry.Fail(span, strconv.Itoa(status), "")
+		}
+		return err
+	}
+}
