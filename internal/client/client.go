@@ -35,7 +35,7 @@ type Client struct {
 
 // Do sends a command to the session's kernel, and returns once its input is on disk.
 func (c *Client) Do(ctx context.Context, command api.Command) (api.Outcome, error) {
-	if err := checkID(command.SessionID); err != nil {
+	if err := CheckID(command.SessionID); err != nil {
 		return api.Outcome{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
@@ -47,7 +47,8 @@ func (c *Client) Do(ctx context.Context, command api.Command) (api.Outcome, erro
 	return outcome, err
 }
 
-func checkID(id string) error {
+// CheckID refuses a session id that cannot be stored.
+func CheckID(id string) error {
 	if err := events.CheckSessionID(id); err != nil {
 		return protocol.Errorf(protocol.CodeInvalid, "%v", err)
 	}
@@ -63,7 +64,7 @@ func (c *Client) Turn(ctx context.Context, id string, message uint64) (protocol.
 // Await runs start, and then waits until the turn that it returned has ended or waits for a person.
 // If ctx ends first, it returns the turn as last known with the error.
 func (c *Client) Await(ctx context.Context, id string, start func() (api.Outcome, error)) (protocol.Turn, error) {
-	if err := checkID(id); err != nil {
+	if err := CheckID(id); err != nil {
 		return protocol.Turn{}, err
 	}
 	notices := make(chan protocol.Turn, 16)
@@ -108,7 +109,7 @@ func (c *Client) Await(ctx context.Context, id string, start func() (api.Outcome
 
 // Events returns a session's log, verified. If it is damaged, it returns the events before the damage with the error.
 func (c *Client) Events(ctx context.Context, id string) ([]events.Record, error) {
-	if err := checkID(id); err != nil {
+	if err := CheckID(id); err != nil {
 		return nil, err
 	}
 	records, err := c.Log.Read(ctx, id, &sessionlog.Position{})

@@ -39,7 +39,7 @@ type Follower struct {
 
 // Follow starts to watch a session, which need not exist yet.
 func (c *Client) Follow(id string) (*Follower, error) {
-	if err := checkID(id); err != nil {
+	if err := CheckID(id); err != nil {
 		return nil, err
 	}
 	f := &Follower{client: c, id: id, inbox: make(chan *nats.Msg, 4096)}

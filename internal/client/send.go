@@ -10,10 +10,10 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/reel/reel/internal/api"
+	"github.com/reel/reel/internal/telemetry"
 	"github.com/reel/reel/internal/version"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
@@ -44,7 +44,7 @@ func NewSessionID() string {
 
 // Send adds a message to a session, which it creates if need be. The turn continues the trace in ctx, if there is one.
 func (c *Client) Send(ctx context.Context, id string, m Message) (api.Outcome, error) {
-	if err := cmp.Or(checkID(id), m.check()); err != nil {
+	if err := cmp.Or(CheckID(id), m.Check()); err != nil {
 		return api.Outcome{}, err
 	}
 	send := &api.Send{
@@ -53,9 +53,7 @@ func (c *Client) Send(ctx context.Context, id string, m Message) (api.Outcome, e
 		TraceID: randomHex(), Default: m.Agent == "", Reject: m.Reject,
 	}
 	if span := trace.SpanContextFromContext(ctx); span.IsValid() {
-		carrier := propagation.MapCarrier{}
-		propagation.TraceContext{}.Inject(ctx, carrier)
-		send.TraceID, send.Message.Traceparent = span.TraceID().String(), carrier.Get("traceparent")
+		send.TraceID, send.Message.Traceparent = span.TraceID().String(), telemetry.Traceparent(ctx)
 	}
 	for name := m.Agent; ; send.Default = false {
 		var unresolved error
@@ -75,7 +73,8 @@ func (c *Client) Send(ctx context.Context, id string, m Message) (api.Outcome, e
 	}
 }
 
-func (m *Message) check() error {
+// Check returns why the message would be refused in any session, or nil.
+func (m *Message) Check() error {
 	switch {
 	case len(m.Content) > events.MaxValue:
 		return protocol.Errorf(protocol.CodeTooLarge, "the message is %v", events.ErrTooLarge)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Inert replaces control characters, but for newlines and tabs, with visible stand-ins,
@@ -20,11 +21,30 @@ func Inert(text string) string {
 			return -1
 		case r < ' ':
 			return '␀' + r
-		case unicode.IsControl(r), r >= '\u202a' && r <= '\u202e', r >= '\u2066' && r <= '\u2069': // and bidi overrides
+		case commands(r):
 			return unicode.ReplacementChar
 		}
 		return r
 	}, text)
+}
+
+// commands reports whether a character past the ASCII controls acts on a terminal: DEL, a C1 control or a bidi override.
+func commands(r rune) bool {
+	return r >= '\x7f' && r <= '\u009f' || r >= '\u202a' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069'
+}
+
+// InertJSON escapes the control characters that JSON allows in a string. The document's value stays the same.
+func InertJSON(document string) string {
+	var out strings.Builder
+	for {
+		i := strings.IndexFunc(document, commands)
+		if i < 0 {
+			return out.String() + document
+		}
+		r, size := utf8.DecodeRuneInString(document[i:])
+		fmt.Fprintf(&out, `%s\u%04x`, document[:i], r)
+		document = document[i+size:]
+	}
 }
 
 // Line returns the start of a text as one inert line, of at most width characters and an ellipsis.

@@ -16,11 +16,14 @@ import (
 	"github.com/reel/reel/pkg/protocol"
 )
 
+// oneSession checks the arguments of a command that takes a session's id.
+var oneSession = cobra.MatchAll(cobra.ExactArgs(1), func(_ *cobra.Command, args []string) error { return client.CheckID(args[0]) })
+
 func (a *app) approveCommand(approved bool) *cobra.Command {
 	approval := &events.Approval{Approved: approved, Key: client.NewKey()}
 	order := api.Command{Approval: approval}
 	command := &cobra.Command{
-		Use: "approve SESSION", Short: "Let a waiting tool call run, and follow the turn", Args: cobra.ExactArgs(1),
+		Use: "approve SESSION", Short: "Let a waiting tool call run, and follow the turn", Args: oneSession,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.operate(cmd.Context(), args[0], order) },
 	}
 	if !approved {
@@ -35,7 +38,7 @@ func (a *app) resolveCommand() *cobra.Command {
 	var order api.Command
 	var outcome, result string
 	command := &cobra.Command{
-		Use: "resolve SESSION --outcome succeeded|failed", Short: "Say what became of a call whose outcome is unknown", Args: cobra.ExactArgs(1),
+		Use: "resolve SESSION --outcome succeeded|failed", Short: "Say what became of a call whose outcome is unknown", Args: oneSession,
 		Long: `Resolve settles a tool call that started and never answered. Check with the tool's owner first;
 the call's idempotency key is in the turn's JSON. The model is told, and a repeat of the call that
 was waiting gets this answer in place of running. "reel sessions --status unknown" lists such sessions.`,
@@ -55,7 +58,7 @@ was waiting gets this answer in place of running. "reel sessions --status unknow
 
 func (a *app) cancelCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "cancel SESSION", Short: "End a session's running turn", Args: cobra.ExactArgs(1),
+		Use: "cancel SESSION", Short: "End a session's running turn", Args: oneSession,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.onStored(cmd.Context(), nil, forOperating, func(n *node.Node) error {
 				return a.order(cmd.Context(), n, api.Command{SessionID: args[0], Actor: actor(), Cancel: &events.Cancel{Key: client.NewKey()}})

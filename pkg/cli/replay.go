@@ -58,11 +58,16 @@ func (a *app) replay(ctx context.Context, sources []source, fromSnapshot bool) e
 	} else if report.Sessions > 0 {
 		_, err = fmt.Fprintf(a.out, "%s: %d identical, %d diverged\n", render.Count(report.Sessions, "session"), report.Identical, len(report.Diverged))
 	}
+	return cmp.Or(err, gate(report.Sessions, len(report.Diverged)))
+}
+
+// gate is the outcome of a check on some sessions. One that checked nothing must not pass.
+func gate(checked, failed int) error {
 	switch {
-	case report.Sessions == 0: // a gate that checked nothing must not pass
+	case checked == 0:
 		return errors.New("no session matches")
-	case len(report.Diverged) > 0:
-		return cmp.Or[error](err, exitFailed)
+	case failed > 0:
+		return exitFailed
 	}
-	return err
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/term"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -34,8 +35,8 @@ It exits with 1 if the turn fails or is cancelled, and with 3 if it waits for a 
 			ctx := cmd.Context()
 			if !cmd.Flags().Changed("session") {
 				id = client.NewSessionID()
-			} else if err := events.CheckSessionID(id); err != nil {
-				return usageError("%v", err)
+			} else if err := client.CheckID(id); err != nil {
+				return err
 			}
 			cfg, err := a.loadConfig()
 			if err == nil && message.Agent != "" {
@@ -44,6 +45,9 @@ It exits with 1 if the turn fails or is cancelled, and with 3 if it waits for a 
 			chat := len(args) == 0 && !a.json && term.IsTerminal(int(a.in.Fd()))
 			if message.Content, message.Actor = strings.Join(args, " "), actor(); err == nil && len(args) == 0 && !chat {
 				message.Content, err = interruptible(ctx, a.readPrompt)
+			}
+			if err == nil && !chat {
+				err = message.Check()
 			}
 			if err != nil {
 				return err
@@ -71,7 +75,11 @@ func (a *app) readPrompt() (string, error) {
 }
 
 func (a *app) send(ctx context.Context, c *client.Client, id string, message client.Message, named bool) error {
-	return a.watch(ctx, c, id, named, func(ctx context.Context) (api.Outcome, error) { return c.Send(ctx, id, message) })
+	span := traceRun(ctx, id)
+	defer span.End()
+	return a.watch(ctx, c, id, named, func(ctx context.Context) (api.Outcome, error) {
+		return c.Send(trace.ContextWithSpan(ctx, span), id, message)
+	})
 }
 
 func (a *app) chat(ctx context.Context, c *client.Client, id string, message client.Message) error {

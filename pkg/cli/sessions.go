@@ -12,7 +12,7 @@ import (
 )
 
 func (a *app) sessionsCommand() *cobra.Command {
-	var limit int
+	var limit uint
 	command := &cobra.Command{
 		Use: "sessions", Short: "List sessions, the latest first", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -21,7 +21,7 @@ func (a *app) sessionsCommand() *cobra.Command {
 			if err == nil && !a.noData() {
 				err = a.asGuest(cmd.Context(), nil, forListing, func(n *node.Node) error {
 					for summary, err := range n.Client.Sessions(cmd.Context(), filter) {
-						if found = append(found, summary); err != nil || len(found) == limit {
+						if found = append(found, summary); err != nil || uint(len(found)) == limit {
 							return err
 						}
 					}
@@ -35,7 +35,7 @@ func (a *app) sessionsCommand() *cobra.Command {
 		},
 	}
 	addFilterFlags(command)
-	command.Flags().IntVarP(&limit, "limit", "n", 0, "list at most this many")
+	command.Flags().UintVarP(&limit, "limit", "n", 0, "list at most this many")
 	return command
 }
 

@@ -51,11 +51,8 @@ func (a *app) verify(cmd *cobra.Command, sources []source) error {
 	}
 	if a.json {
 		err = a.print(&report)
-	} else {
+	} else if report.Sessions > 0 {
 		_, err = fmt.Fprintf(a.out, "%s: %d verified, %d damaged\n", render.Count(report.Sessions, "session"), report.Verified, len(report.Failed))
 	}
-	if len(report.Failed) > 0 {
-		return cmp.Or[error](err, exitFailed)
-	}
-	return err
+	return cmp.Or(err, gate(report.Sessions, len(report.Failed)))
 }

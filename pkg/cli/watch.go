@@ -106,8 +106,8 @@ func (a *app) conclude(turn protocol.Turn, named bool, err error) error {
 	}
 	id := turn.SessionID
 	for _, call := range turn.Unknown {
-		fmt.Fprintf(a.err, "The outcome of call %d is unknown: %s %s\n  Check it, then: reel resolve %s --call %d --outcome succeeded|failed\n",
-			call.Seq, call.Tool, render.Line(call.Arguments, 500), id, call.Seq)
+		fmt.Fprintf(a.err, "The outcome of call %d is unknown: %s %s\n  Check it, then: reel resolve %s --call %d --outcome succeeded|failed%s\n",
+			call.Seq, call.Tool, render.Line(call.Arguments, 500), id, call.Seq, a.place)
 	}
 	switch {
 	case err != nil || turn.Status == events.Running:
@@ -117,8 +117,8 @@ func (a *app) conclude(turn protocol.Turn, named bool, err error) error {
 		}
 	case turn.Status == events.Waiting:
 		for _, call := range turn.Pending {
-			fmt.Fprintf(a.err, "Call %d %s: %s %s\n  reel approve %s --call %d    or    reel deny %[5]s --call %[6]d\n",
-				call.Seq, render.Hold(call.Reason), call.Tool, render.Inert(call.Arguments), id, call.Seq)
+			fmt.Fprintf(a.err, "Call %d %s: %s %s\n  reel approve %s --call %d%s\n  reel deny %[5]s --call %[6]d%[7]s\n",
+				call.Seq, render.Hold(call.Reason), call.Tool, render.Inert(call.Arguments), id, call.Seq, a.place)
 		}
 		return exitWaiting
 	case turn.Status == events.Completed:

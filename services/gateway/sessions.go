@@ -5,8 +5,6 @@ import (
 	"net/http"
 	"strconv"
 
-	"go.opentelemetry.io/otel/propagation"
-
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/pkg/events"
@@ -27,9 +25,8 @@ func (g *Gateway) postMessage(w http.ResponseWriter, r *request) error {
 	if body.Mode != "" && body.Mode != "queue" && body.Mode != "reject" {
 		return protocol.Errorf(protocol.CodeInvalid, "mode %.40q is not one of queue and reject", body.Mode)
 	}
-	ctx := propagation.TraceContext{}.Extract(r.Context(), propagation.HeaderCarrier(r.Header))
 	return g.answer(w, r, http.StatusAccepted, func() (api.Outcome, error) {
-		return g.Client.Send(ctx, r.session(), client.Message{
+		return g.Client.Send(r.Context(), r.session(), client.Message{
 			Content: body.Content, Agent: body.Agent, User: body.User, Labels: body.Labels,
 			Actor: r.actor, Key: r.Header.Get("Idempotency-Key"), Reject: body.Mode == "reject",
 		})
@@ -79,11 +76,11 @@ func (g *Gateway) getSession(w http.ResponseWriter, r *request) error {
 
 func (g *Gateway) listSessions(w http.ResponseWriter, r *request) error {
 	filter, err := client.ParseFilter(r.URL.Query().Get)
-	limit, limitErr := query(r, "limit", strconv.Atoi)
+	limit, limitErr := query(r, "limit", func(text string) (uint64, error) { return strconv.ParseUint(text, 10, 31) })
 	if err := cmp.Or(err, limitErr); err != nil {
 		return err
 	}
-	list, err := g.Client.Page(r.Context(), api.ListRequest{Filter: filter, After: r.URL.Query().Get("after"), Limit: cmp.Or(limit, 100)})
+	list, err := g.Client.Page(r.Context(), api.ListRequest{Filter: filter, After: r.URL.Query().Get("after"), Limit: cmp.Or(int(limit), 100)})
 	if err != nil {
 		return err
 	}
