@@ -25,10 +25,6 @@ const (
 // supervise offers the entry's work when that is due, and sets a timer for the next thing that is.
 // Offers go over core NATS and may be lost: the log is the queue, and the kernel drives it.
 func (k *Kernel) supervise(e *entry) {
-	if !k.share.owns(protocol.Partition(e.id)) && len(e.watches) > 0 {
-		k.unwatchAll(e)
-		e.Snapshot = nil
-	}
 	if len(e.watches) == 0 {
 		if e.timer != nil {
 			e.timer.Stop()

@@ -79,6 +79,10 @@ func (k *Kernel) acquire(id string) *entry {
 
 func (k *Kernel) release(e *entry) {
 	defer e.mu.Unlock()
+	if !k.share.owns(protocol.Partition(e.id)) && len(e.watches) > 0 { // only now, when nobody is still reading its state
+		k.unwatchAll(e)
+		e.Snapshot = nil
+	}
 	k.supervise(e)
 	k.mu.Lock()
 	defer k.mu.Unlock()
