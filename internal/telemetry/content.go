@@ -54,7 +54,7 @@ func CaptureInput(span trace.Span, context events.Context, redact func(string) s
 	for _, m := range context.Messages[from:] {
 		said := part{Type: "text", Content: cut(redact(m.Content))}
 		if m.Role == events.RoleTool {
-			said = part{Type: "tool_call_response", ID: m.CallID, Response: said.Content}
+			said = part{Type: "tool_call_response", ID: cut(m.CallID), Response: said.Content}
 		}
 		input = append(input, message{Role: m.Role, Parts: []part{said}})
 	}
