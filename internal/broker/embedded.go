@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -33,6 +34,8 @@ type embedded struct {
 	token string
 	log   *slog.Logger
 	lock  *flock.Flock
+	// fault is why the hosted server has stopped taking writes.
+	fault atomic.Pointer[string]
 
 	mu     sync.Mutex
 	server *server.Server
@@ -97,7 +100,11 @@ func (e *embedded) host() error {
 	if err != nil {
 		return err
 	}
-	log := &serverLog{log: e.log}
+	log := &serverLog{log: e.log, onStoreFault: func(message string) {
+		if e.fault.CompareAndSwap(nil, &message) {
+			go e.mend(s)
+		}
+	}}
 	s.SetLogger(log, false, false)
 	e.server = s
 	s.Start()
@@ -127,6 +134,7 @@ func (e *embedded) stop() {
 		e.server.Shutdown()
 		e.server.WaitForShutdown()
 		e.server = nil
+		e.fault.Store(nil)
 	}
 	_ = e.lock.Unlock()
 }

@@ -70,6 +70,9 @@ func (n *Node) Ready(ctx context.Context) error {
 	if !n.broker.Conn.IsConnected() {
 		return errors.New("not connected to NATS")
 	}
+	if err := n.broker.StoreFault(); err != nil {
+		return err
+	}
 	g := n.plugins.current.Load()
 	if !slices.Contains(n.opts.Services, gateway.Name) {
 		for _, s := range g.slots {
