@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -44,7 +45,7 @@ func (a *app) checkConfig(cmd *cobra.Command, _ []string) error {
 			Agents  int      `json:"agents"`
 		}{cfg.Files, len(cfg.Plugins), len(cfg.Agents)})
 	}
-	_, err = fmt.Fprintf(a.out, "ok: %s, %s %s\n", render.Count(len(cfg.Agents), "agent"), render.Count(len(cfg.Plugins), "plugin"), cfg.Files)
+	_, err = fmt.Fprintf(a.out, "ok: %s, %s (%s)\n", render.Count(len(cfg.Agents), "agent"), render.Count(len(cfg.Plugins), "plugin"), cmp.Or(strings.Join(cfg.Files, ", "), "no config file"))
 	return err
 }
 

@@ -3,6 +3,7 @@
 package gateway
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -49,7 +50,7 @@ func (g *Gateway) Handler() http.Handler {
 		"GET /v1/sessions":                {g.listSessions, Operator | Auditor},
 		"GET /v1/sessions/{id}":           {g.getSession, AllRoles},
 		"GET /v1/sessions/{id}/events":    {g.getEvents, AllRoles},
-		"POST /v1/sessions/{id}/messages": {g.postMessage, Client | Operator},
+		"POST /v1/sessions/{id}/messages": {traced(g.postMessage), Client | Operator},
 		"POST /v1/sessions/{id}/cancel":   {g.cancel, Client | Operator},
 		"POST /v1/sessions/{id}/approve":  {g.judge(true), Operator},
 		"POST /v1/sessions/{id}/deny":     {g.judge(false), Operator},
@@ -128,7 +129,7 @@ func decode[T any](w http.ResponseWriter, r *request, body *T) error {
 		return tooLarge
 	}
 	if err == nil && len(data) > 0 {
-		err = json.Unmarshal(data, body, json.RejectUnknownMembers(true))
+		err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), body, json.RejectUnknownMembers(true))
 	}
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok && errors.Is(err, json.ErrUnknownName) {
 		return protocol.Errorf(protocol.CodeInvalid, "the body has an unknown member %.100q", semantic.JSONPointer.LastToken())
