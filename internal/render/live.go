@@ -64,6 +64,16 @@ func (l *Live) End() {
 	l.at, l.midLine = 0, false
 }
 
+// Recall learns from an event without writing it, so that a later result can name its tool.
+func (l *Live) Recall(e *events.Event) {
+	if call, ok := e.Payload.(*events.ToolCall); ok {
+		if l.tools == nil {
+			l.tools = map[uint64]string{}
+		}
+		l.tools[e.Seq] = Line(call.Name, 64)
+	}
+}
+
 // Event writes what a person watching should know of an event.
 func (l *Live) Event(e *events.Event) {
 	switch p := e.Payload.(type) {
@@ -81,10 +91,7 @@ func (l *Live) Event(e *events.Event) {
 	case *events.Retry:
 		l.note("· trying again in %s", p.At.Sub(e.Time).Round(100*time.Millisecond))
 	case *events.ToolCall:
-		if l.tools == nil {
-			l.tools = map[uint64]string{}
-		}
-		l.tools[e.Seq] = Line(p.Name, 64)
+		l.Recall(e)
 		l.note("→ %s %s", l.tools[e.Seq], Line(p.Arguments, 200))
 	case *events.ToolResult:
 		l.note("← %s", strings.TrimSpace(l.tools[e.Cause]+when(p.IsError, " ("+Verdict(p)+")")+" "+Line(p.Content, 200)))

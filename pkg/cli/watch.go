@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/reel/reel/internal/api"
@@ -21,6 +24,8 @@ func (a *app) watch(ctx context.Context, c *client.Client, id string, named bool
 		return err
 	}
 	defer follower.Close()
+	// A reader that leaves early, as head does, must not kill the process in the middle of a call.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	live := &render.Live{Out: a.out, Progress: a.err}
 	if a.json {
 		live.Out = io.Discard
@@ -82,6 +87,8 @@ func show(ctx context.Context, follower *client.Follower, live *render.Live, out
 			}
 			if mine && e.Seq > outcome.Seq {
 				live.Event(e)
+			} else if mine {
+				live.Recall(e)
 			}
 			if mine && e.Type() == events.TypeTurnEnd {
 				return
