@@ -1,0 +1,75 @@
+package deploy_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/reel/reel/internal/node"
+	"github.com/reel/reel/internal/sessionlog"
+	"github.com/reel/reel/internal/testenv"
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+func TestTheManifestsServeATurn(t *testing.T) {
+	c := newCluster(t)
+	nats := c.startNATS()
+	services := c.startServices(node.Services)
+	api, root := services["gateway"], "Authorization: Bearer "+c.secret("api-tokens", "root")
+
+	if turn := api.Ask("s1", "Where is order 1042?", root); !strings.Contains(turn.Reply, "shipped") {
+		t.Fatalf("got %+v", turn)
+	}
+	var list struct {
+		Sessions []protocol.Summary `json:"sessions"`
+	}
+	if api.Get("/v1/sessions", root).Expect(http.StatusOK).Decode(&list); len(list.Sessions) != 1 {
+		t.Errorf("listed %+v", list)
+	}
+	api.Post("/v1/sessions/s1/replay", "", root).Expect(http.StatusOK)
+	c.login("auditor").Audit()
+
+	nats[0].Kill()
+	if turn := api.Ask("s1", "And order 1043?", root); !strings.Contains(turn.Reply, "being packed") {
+		t.Errorf("with two servers left, got %+v", turn)
+	}
+	for _, service := range services {
+		service.Stop()
+	}
+}
+
+// TestBackupAndRestore follows docs/operations.md.
+func TestBackupAndRestore(t *testing.T) {
+	testenv.Program(t, "nats")
+	c, backup, streams := newCluster(t), t.TempDir(), []string{sessionlog.Stream, sessionlog.ChunkStream}
+	nats := c.startNATS()
+	services := c.startServices(node.Services)
+	api, root := services["gateway"], "Authorization: Bearer "+c.secret("api-tokens", "root")
+	api.Ask("large", strings.Repeat("Where is order 1042? ", 50_000), root)
+	api.Ask("held", "Please refund order 1042.", root)
+	before := c.login("auditor").Run("export", "large", "held").Expect(0).Stdout
+
+	for _, stream := range streams {
+		run(t, c.login("admin"), "nats", "stream", "backup", stream, backup+"/"+stream)
+	}
+	for _, service := range services {
+		service.Kill()
+	}
+	for _, server := range nats {
+		server.Kill()
+	}
+	c.startNATS()
+	for _, stream := range streams {
+		run(t, c.login("admin"), "nats", "stream", "restore", backup+"/"+stream)
+	}
+
+	if after := c.login("auditor").Run("export", "large", "held").Expect(0).Stdout; after != before {
+		t.Errorf("the log was %d bytes, and is now %d others", len(before), len(after))
+	}
+	api = c.startServices(node.Services)["gateway"]
+	if turn := api.Post("/v1/sessions/held/approve?wait=true", "", root).Expect(http.StatusOK).Turn(); turn.Status != events.Completed {
+		t.Errorf("the restored turn did not go on: %+v", turn)
+	}
+	c.login("auditor").Audit()
+}
