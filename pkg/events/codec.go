@@ -40,6 +40,9 @@ var deterministic = json.Deterministic(true)
 // Seal chains e to the hash before it ("" for seq 1), sets e.Hash, and appends e's line to dst.
 func Seal(dst []byte, e *Event, previous string) ([]byte, error) {
 	_, custom := e.Payload.(*Custom)
+	if custom && (e.Type() == "" || core[e.Type()] != nil) { // it would not read back as it was written
+		return dst, fmt.Errorf("cannot store a custom event of type %q: it needs a type of its own", e.Type())
+	}
 	buf := bytes.NewBuffer(dst)
 	err := json.MarshalWrite(buf, &envelope[Payload]{
 		V: Version, SessionID: e.SessionID, Seq: e.Seq, Time: e.Time.UTC(), Type: e.Type(), Actor: e.Actor,

@@ -70,7 +70,7 @@ type Call struct {
 // An adapter sends back only the formats that it wrote, so a session can change provider.
 type Opaque struct {
 	Format string         `json:"format"`
-	Data   jsontext.Value `json:"data"`
+	Data   jsontext.Value `json:"data,omitzero"`
 }
 
 // Sent is enough, with the context, to rebuild the exact body of a model request.
