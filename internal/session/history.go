@@ -44,8 +44,8 @@ func assistantMessage(seq uint64, r *events.ModelResponse) events.Message {
 	m.Opaque = r.Opaque
 	seen := make(map[string]bool, len(r.Calls))
 	for i, call := range r.Calls {
-		if call.ID == "" || seen[call.ID] {
-			call.ID = fmt.Sprintf("call_%d_%d", seq, i)
+		for n := i; call.ID == "" || seen[call.ID]; n += len(r.Calls) { // a model may have imitated these ids
+			call.ID = fmt.Sprintf("call_%d_%d", seq, n)
 		}
 		seen[call.ID] = true
 		m.Calls = append(m.Calls, call)
