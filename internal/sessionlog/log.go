@@ -115,9 +115,9 @@ func (l *Log) ensure(ctx context.Context, name, subject string) (jetstream.Strea
 	}
 	config := stream.CachedInfo().Config
 	if config.Storage != jetstream.FileStorage || config.PersistMode == jetstream.AsyncPersistMode || config.MaxAge > 0 ||
-		config.MaxMsgsPerSubject > 0 || config.Discard != jetstream.DiscardNew || config.Retention != jetstream.LimitsPolicy {
+		config.MaxMsgsPerSubject > 0 || config.Discard != jetstream.DiscardNew || config.Retention != jetstream.LimitsPolicy || config.AllowDirect {
 		return nil, protocol.Errorf(protocol.CodeInvalid, "stream %s could lose events: it needs file storage, "+
-			"discard: new, limits retention, and no persist_mode: async, max_age or max_msgs_per_subject", name)
+			"discard: new, limits retention, and no persist_mode: async, max_age, max_msgs_per_subject or allow_direct", name)
 	}
 	return stream, nil
 }
