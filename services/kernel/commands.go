@@ -15,6 +15,8 @@ import (
 // maxQueue is the most messages that may wait behind a session's turn.
 const maxQueue = 1000
 
+var errNoKey = protocol.Errorf(protocol.CodeInvalid, "a command needs a key, so that its repeats can be told from it")
+
 func (k *Kernel) onCommand(partition int, msg *nats.Msg) {
 	var command api.Command
 	var outcome api.Outcome
@@ -54,7 +56,7 @@ func (k *Kernel) obey(e *entry, command *api.Command, outcome *api.Outcome) erro
 	switch {
 	case command.Cancel != nil:
 		input.Payload, input.Cause = command.Cancel, 0
-		if turn := e.State.Turn; command.Seq != 0 && (turn == nil || turn.Seq != command.Seq) {
+		if turn := e.State.Turn; command.Seq != 0 && (turn == nil || turn.Seq != command.Seq) && e.State.Keys[command.Cancel.Key] == 0 {
 			return protocol.Errorf(protocol.CodeConflict, "the turn for message %d is not running", command.Seq)
 		}
 	case command.Approval != nil:
@@ -69,6 +71,9 @@ func (k *Kernel) obey(e *entry, command *api.Command, outcome *api.Outcome) erro
 	default:
 		outcome.Turn = e.State.TurnOf(command.Seq)
 		return nil
+	}
+	if session.Key(input.Payload) == "" {
+		return errNoKey
 	}
 	var message uint64
 	if e.State.Turn != nil {
@@ -100,6 +105,9 @@ func (k *Kernel) checkRoute(effect session.Effect) error {
 
 func (k *Kernel) send(e *entry, command *api.Command, outcome *api.Outcome) error {
 	send, state := command.Send, &e.State
+	if send.Message.Key == "" {
+		return errNoKey
+	}
 	if state.Keys[send.Message.Key] == 0 {
 		if send.Default && state.Defined != nil && (send.Agent == nil || send.Agent.Name != state.Defined.Agent.Name) {
 			outcome.Agent = state.Defined.Agent.Name
@@ -135,7 +143,7 @@ func (k *Kernel) admit(state *session.State, send *api.Send) error {
 		return protocol.Errorf(protocol.CodeConflict, "session %s has a turn in progress", state.ID)
 	case len(state.Queue) >= maxQueue:
 		return protocol.Errorf(protocol.CodeOverloaded, "session %s already has %d messages waiting", state.ID, maxQueue)
-	case running > cmp.Or(k.MaxRunning, DefaultMaxRunning):
+	case state.Turn == nil && running > cmp.Or(k.MaxRunning, DefaultMaxRunning):
 		return protocol.Errorf(protocol.CodeOverloaded, "the kernel is at its limit of running sessions")
 	}
 	return nil
