@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/go-json-experiment/json"
 	"github.com/gofrs/flock"
 )
@@ -75,7 +76,8 @@ func openStore(ctx context.Context, opts Options) (_ *store, checkpoint uint64, 
 }
 
 func (s *store) open(opts Options, end uint64) (err error) {
-	if s.DB, err = pebble.Open(opts.Dir, &pebble.Options{DisableWAL: true, Logger: pebbleLog{opts.Logger}}); err != nil {
+	// With no FS, Pebble starts a goroutine that a failed Open leaves behind.
+	if s.DB, err = pebble.Open(opts.Dir, &pebble.Options{FS: vfs.Default, DisableWAL: true, Logger: pebbleLog{opts.Logger}}); err != nil {
 		return err
 	}
 	found := s.mark
