@@ -16,6 +16,8 @@ type reader struct {
 	room   int
 	layers []*node
 	files  []string
+	// pluginDirs lists the folders whose subfolders may be plugins.
+	pluginDirs []string
 	// open is the chain of includes that is being read, and seen is every file met so far.
 	open []openFile
 	seen map[string]bool
@@ -82,6 +84,9 @@ func (r *reader) include(root *node) error {
 	c := converter{lookup: r.lookup}
 	if !c.decode(outline(root), "", shapes().file, &keys) {
 		return c.err()
+	}
+	if err := r.addPluginDirs(root, keys.PluginDirs); err != nil {
+		return err
 	}
 	for i, pattern := range keys.Include {
 		from := root.get("include").children[i]

@@ -21,10 +21,11 @@ import (
 // schema for editors all derive from them.
 
 type fileKeys struct {
-	Include  []string                  `json:"include,omitzero" jsonschema:"Files or globs to merge first, relative to this file."`
-	External []string                  `json:"external,omitzero" jsonschema:"Models and tools that workers outside this config announce."`
-	Plugins  map[string]jsontext.Value `json:"plugins,omitzero" jsonschema:"Plugin instances by name."`
-	Agents   map[string]jsontext.Value `json:"agents,omitzero" jsonschema:"Agents by name. The one named default is used when none is named."`
+	Include    []string                  `json:"include,omitzero" jsonschema:"Files or globs to merge first, relative to this file."`
+	External   []string                  `json:"external,omitzero" jsonschema:"Models and tools that workers outside this config announce."`
+	PluginDirs []string                  `json:"plugin_dirs,omitzero" jsonschema:"Folders whose subfolders are plugins, relative to this file."`
+	Plugins    map[string]jsontext.Value `json:"plugins,omitzero" jsonschema:"Plugin instances by name."`
+	Agents     map[string]jsontext.Value `json:"agents,omitzero" jsonschema:"Agents by name. The one named default is used when none is named."`
 }
 
 type switchKeys struct {

@@ -10,13 +10,24 @@ import (
 // Load reads files, each over those before it, and checks all that it can without resolving the
 // variables in plugins' own settings. Variables elsewhere come from the process's environment.
 func Load(paths []string, reg *registry.Registry) (*Config, error) {
+	r, err := readAll(paths)
+	if err == nil {
+		reg, err = r.factories(reg)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return build(r, reg)
+}
+
+func readAll(paths []string) (*reader, error) {
 	r := newReader()
 	for _, path := range paths {
 		if err := r.read(path, nil); err != nil {
 			return nil, err
 		}
 	}
-	return build(r, reg)
+	return r, nil
 }
 
 // providers lists the variables that are enough to run on, the preferred one first.

@@ -13,7 +13,7 @@ func merge(path []string, layers []*node) *node {
 	}
 	last := layers[len(layers)-1]
 	switch {
-	case len(path) == 1 && path[0] == "external":
+	case len(path) == 1 && (path[0] == "external" || path[0] == "plugin_dirs"):
 		var names []*node
 		for _, layer := range layers {
 			names = append(names, layer.children...)

@@ -97,8 +97,8 @@ func checkContract(manifest plugin.Manifest, instance plugin.Plugin) error {
 
 func fingerprint(p *config.Plugin, settings jsontext.Value, variables map[string]string) [sha256.Size]byte {
 	manifest := p.Factory.Manifest
-	text := fmt.Appendf(nil, "%q %q %q %d %d %d %v %t %q %q %q",
-		manifest.Name, manifest.Version, p.Dir, p.Timeout, p.Retries, p.Concurrency, p.RateLimit,
+	text := fmt.Appendf(nil, "%q %q %q %q %d %d %d %v %t %q %q %q",
+		manifest.Name, manifest.Version, p.Factory.Dir, p.Dir, p.Timeout, p.Retries, p.Concurrency, p.RateLimit,
 		p.Idempotent, p.Description, p.Parameters, settings)
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		text = fmt.Appendf(text, " %q=%q", name, variables[name])

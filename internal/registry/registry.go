@@ -2,7 +2,6 @@
 package registry
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -50,12 +49,24 @@ func New(factories ...plugin.Factory) (*Registry, error) {
 		if _, taken := r.entries[name]; taken {
 			return nil, fmt.Errorf("plugin %q is registered twice", name)
 		}
-		if err := check(factory); err != nil {
-			return nil, fmt.Errorf("cannot register plugin %q: %w", name, err)
+		if fault := Check(factory); fault != nil {
+			return nil, fmt.Errorf("cannot register plugin %q: %s", name, fault.Problem)
 		}
 		r.entries[name] = entry{factory, sync.OnceValues(func() (*Settings, error) { return settingsOf(factory) })}
 	}
 	return r, nil
+}
+
+// With returns a registry that has these factories too.
+func (r *Registry) With(factories ...plugin.Factory) (*Registry, error) {
+	if len(factories) == 0 {
+		return r, nil
+	}
+	all := slices.Clone(factories)
+	for _, e := range r.entries {
+		all = append(all, e.factory)
+	}
+	return New(all...)
 }
 
 // Lookup returns the factory of that name, as it was registered.
@@ -118,10 +129,14 @@ func settingsOf(factory plugin.Factory) (*Settings, error) {
 	return &Settings{Shape: shape}, err
 }
 
-func check(factory plugin.Factory) error {
+// Check returns the first fault in a factory, at its key in the manifest, or nil.
+func Check(factory plugin.Factory) *plugin.SettingError {
 	manifest := factory.Manifest
+	fault := func(key, format string, args ...any) *plugin.SettingError {
+		return &plugin.SettingError{Key: key, Problem: fmt.Sprintf(format, args...)}
+	}
 	if err := CheckName(manifest.Name); err != nil {
-		return err
+		return fault("name", "%v", err)
 	}
 	var kinds []string
 	for _, kind := range plugin.Kinds {
@@ -129,25 +144,38 @@ func check(factory plugin.Factory) error {
 	}
 	switch kind := string(manifest.Kind); {
 	case !slices.Contains(kinds, kind):
-		return fmt.Errorf("kind %q is unknown%s", kind, suggest.Hint(kind, kinds))
+		return fault("kind", "kind %q is unknown%s", kind, suggest.Hint(kind, kinds))
 	case manifest.Version == "":
-		return errors.New("its manifest has no version")
+		return fault("version", "its manifest has no version")
 	case factory.New == nil:
-		return errors.New("its factory has no New")
+		return fault("", "its factory has no New")
 	case manifest.Kind == plugin.KindCapability && len(manifest.Provides) == 0:
-		return errors.New("its manifest provides no capability")
+		return fault("provides", "its manifest provides no capability")
 	case manifest.Kind == plugin.KindObserver && len(manifest.Subscribes) == 0:
-		return errors.New("its manifest subscribes to no event")
+		return fault("subscribes", "its manifest subscribes to no event")
 	case len(manifest.Schema) > 0 && !manifest.Schema.IsValid():
-		return errors.New("its config schema is not JSON")
+		return fault("config_schema", "its config schema is not JSON")
 	}
-	for _, capability := range slices.Concat(manifest.Provides, manifest.Requires) {
-		if err := CheckName(capability); err != nil {
-			return fmt.Errorf("its manifest has a capability with no name that can be used: %w", err)
+	for i, capabilities := range [][]string{manifest.Provides, manifest.Requires} {
+		for _, capability := range capabilities {
+			if err := CheckName(capability); err != nil {
+				return fault([]string{"provides", "requires"}[i], "its manifest has a capability with no name that can be used: %v", err)
+			}
 		}
 	}
-	return checkSubscriptions(manifest.Subscribes)
+	for _, capability := range manifest.Idempotent {
+		if !slices.Contains(manifest.Provides, capability) {
+			return fault("idempotent", "it does not provide the capability %.80q%s", capability, suggest.Hint(capability, manifest.Provides))
+		}
+	}
+	if err := checkSubscriptions(manifest.Subscribes); err != nil {
+		return fault("subscribes", "%v", err)
+	}
+	return nil
 }
+
+// pluginEvent matches the type of a plugin's own event.
+var pluginEvent = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}\.[a-z][a-z0-9_]{0,63}$`)
 
 func checkSubscriptions(wanted []events.Type) error {
 	known := []string{"*"}
@@ -155,7 +183,7 @@ func checkSubscriptions(wanted []events.Type) error {
 		known = append(known, string(t))
 	}
 	for _, t := range wanted {
-		if !slices.Contains(known, string(t)) {
+		if !slices.Contains(known, string(t)) && !pluginEvent.MatchString(string(t)) {
 			return fmt.Errorf("it subscribes to the unknown event type %q%s", t, suggest.Hint(string(t), known))
 		}
 	}

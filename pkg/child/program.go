@@ -48,6 +48,15 @@ func NewProgram(base string, command []string, dir string, env map[string]string
 	return Program{Command: command, Dir: from(base, dir), Env: env}, nil
 }
 
+// Check makes sure that the program exists and may be run, without running it.
+func (p Program) Check() error {
+	path, err := p.find()
+	if err == nil {
+		_, err = exec.LookPath(path)
+	}
+	return err
+}
+
 // command prepares one run, with extra "NAME=value" variables.
 func (p Program) command(extra []string) (*exec.Cmd, error) {
 	// The system would blame a missing directory on the program.

@@ -62,7 +62,11 @@ func (a *app) showConfig(*cobra.Command, []string) error {
 }
 
 func (a *app) showSchema(*cobra.Command, []string) error {
-	schema, err := config.JSONSchema(a.factories)
+	factories, err := config.Factories(a.configs, a.factories)
+	if err != nil {
+		return err
+	}
+	schema, err := config.JSONSchema(factories)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/render"
 	"github.com/reel/reel/services/replayer"
 )
@@ -77,7 +78,8 @@ func (a *app) showRequest(cmd *cobra.Command, s source, seq uint64) error {
 	if err != nil {
 		return err
 	}
-	body, err := replayer.RequestBody(a.factories, records, seq)
+	factories, _ := config.Factories(a.configs, a.factories) // reading needs no config, so a broken one is passed over
+	body, err := replayer.RequestBody(cmp.Or(factories, a.factories), records, seq)
 	if err != nil && damage != nil {
 		return damage
 	}

@@ -62,6 +62,8 @@ type Plugin any
 // Factory makes instances of one plugin.
 type Factory struct {
 	Manifest Manifest
+	// Dir is the absolute folder of a plugin directory, and empty for a plugin that is compiled in.
+	Dir string
 	// Settings is the Go type that Define derives Manifest.Schema from, when that is first needed.
 	Settings reflect.Type
 	// New is init: it makes an instance from its settings, a JSON object.

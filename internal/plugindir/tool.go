@@ -1,0 +1,50 @@
+package plugindir
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/reel/reel/internal/registry"
+	"github.com/reel/reel/internal/schema"
+	"github.com/reel/reel/pkg/plugin"
+)
+
+// catalog is a plugin's tools, by the names that the model sees.
+type catalog []plugin.ToolInfo
+
+// newCatalog puts the instance's name before each tool's, so that two instances never clash.
+// A tool with no name is named after the instance alone.
+func newCatalog(instance string, described []plugin.ToolInfo) (catalog, error) {
+	taken := map[string]bool{}
+	for i := range described {
+		tool := &described[i]
+		if tool.Name == "" {
+			tool.Name = instance
+		} else {
+			tool.Name = instance + "_" + tool.Name
+		}
+		err := registry.CheckName(tool.Name)
+		if err == nil {
+			_, err = schema.Compile(tool.Parameters)
+		}
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("the tool %.80q cannot be offered: %w", tool.Name, err)
+		case taken[tool.Name]:
+			return nil, fmt.Errorf("the tool %q is described twice", tool.Name)
+		}
+		taken[tool.Name] = true
+	}
+	return described, nil
+}
+
+// toolset is an instance as a plugin.Toolset.
+type toolset struct{ *instance }
+
+func (t toolset) Tools() []plugin.ToolInfo { return t.current.Load().catalog }
+
+func (t toolset) Call(ctx context.Context, call plugin.ToolCall) (plugin.ToolResult, error) {
+	call.Tool = strings.TrimPrefix(call.Tool, t.env.Name+"_")
+	return query[plugin.ToolResult](ctx, t.instance, methodCall, call, nil)
+}
