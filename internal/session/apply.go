@@ -91,7 +91,7 @@ func (s *State) applyInTurn(e *events.Event) error {
 	case *events.AttemptFailed: // the retry or the result that comes with it changes the state
 	case *events.Retry:
 		attempts := s.attempts(e.Cause)
-		if attempts == nil {
+		if attempts == nil || p.Attempt <= attempts.Attempt {
 			return errOutOfPlace
 		}
 		attempts.Attempt, attempts.NotBefore = p.Attempt, p.At

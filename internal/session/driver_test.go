@@ -43,9 +43,10 @@ func strategy(name string, decide next) plugin.Factory {
 }
 
 // shopAgent has a tool of each kind: lookup is idempotent, refund and email are unsafe, and wipe needs approval.
+// They may all call the capability "ledger".
 func shopAgent() *events.Agent {
 	tool := func(name string) events.Tool {
-		return events.Tool{ToolSpec: events.ToolSpec{Name: name}, Binding: events.Binding{Plugin: name, Retries: 1}}
+		return events.Tool{ToolSpec: events.ToolSpec{Name: name}, Binding: events.Binding{Plugin: name, Retries: 1, Requires: []string{"ledger"}}}
 	}
 	lookup, wipe := tool("lookup"), tool("wipe")
 	lookup.Idempotent, wipe.Approve = true, true
@@ -54,6 +55,10 @@ func shopAgent() *events.Agent {
 		Name: "shop", Model: events.Binding{Plugin: "brain", Retries: 2}, Strategy: events.Strategy{Use: "react"}, MaxSteps: 10,
 		Tools: []events.Tool{lookup, tool("refund"), tool("email"), wipe},
 	}
+}
+
+func capabilityCall(name string, ordinal int) *events.CapabilityCall {
+	return &events.CapabilityCall{Kind: string(plugin.KindCapability), Binding: events.Binding{Plugin: name, Requires: []string{"ledger"}}, Ordinal: ordinal}
 }
 
 // driver stands in for the kernel: it feeds inputs a second apart, and stores what is decided.

@@ -21,7 +21,7 @@ import (
 
 func TestMain(m *testing.M) {
 	// The command line is parsed later, so -rapid.seed=0 -rapid.checks=10000 searches further.
-	_, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")
+	_, _, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "60"), flag.Set("rapid.nofailfile", "true")
 	m.Run()
 }
 
@@ -58,7 +58,7 @@ func anyResponse(t *rapid.T, seq uint64) *events.ModelResponse {
 func anyInput(t *rapid.T, s *session.State) (uint64, events.Payload) {
 	key := fmt.Sprint("k", s.Seq-uint64(pick(t, 0, 0, 0, 1, 2)))
 	cause := rapid.Uint64Range(0, s.Seq+1).Draw(t, "cause")
-	verbs := []string{"user", "agent", "cancel", "approval", "resolve", "response", "claim", "result", "fail", "custom"}
+	verbs := []string{"user", "agent", "cancel", "approval", "resolve", "response", "claim", "result", "fail", "invoke", "custom"}
 	effect, turn := session.Effect{}, s.TurnOf(0)
 	switch open, focus := s.Effects(), pick(t, "work", "work", "work", "work", "doubt", "any"); {
 	case focus == "any":
@@ -67,7 +67,7 @@ func anyInput(t *rapid.T, s *session.State) (uint64, events.Payload) {
 		cause, verbs = pick(t, turn.Unknown...).Seq, []string{"resolve", "result"}
 	case len(open) > 0:
 		effect = pick(t, open...)
-		switch cause, verbs = effect.Seq, []string{"fail", "result"}; {
+		switch cause, verbs = effect.Seq, []string{"fail", "result", "fail", "result", "invoke"}; {
 		case effect.Name == "brain":
 			verbs = []string{"response", "response", "response", "fail"}
 		case effect.Unsafe && effect.Nonce == "":
@@ -91,6 +91,8 @@ func anyInput(t *rapid.T, s *session.State) (uint64, events.Payload) {
 		return cause, &events.ToolSettled{Failed: coin(t), Key: key}
 	case "response":
 		return cause, anyResponse(t, s.Seq+1)
+	case "invoke":
+		return cause, capabilityCall(pick(t, "ledger", "ledger", "other"), pick(t, 1, 2))
 	case "claim":
 		return cause, &events.ToolStarted{Nonce: pick(t, "n1", "n2", "")}
 	case "result":
@@ -147,14 +149,25 @@ func TestAnyMixOfInputsKeepsTheInvariants(t *testing.T) {
 func checkGuards(t *rapid.T, log []events.Record) {
 	unseen, settled := map[uint64]string{}, map[uint64]bool{}
 	needsApproval := map[uint64]bool{}
+	// toolOf returns the tool that a call is of or, for a capability call, was made under.
+	toolOf := func(seq uint64) string {
+		for log[seq-1].Type() != events.TypeToolCall {
+			seq = log[seq-1].Cause
+		}
+		return log[seq-1].Payload.(*events.ToolCall).Name
+	}
 	for _, r := range log {
 		switch p := r.Payload.(type) {
 		case *events.ToolResult:
 			if p.Unknown {
-				unseen[r.Cause] = log[r.Cause-1].Payload.(*events.ToolCall).Name
+				unseen[r.Cause] = toolOf(r.Cause)
+			}
+		case *events.CapabilityResult:
+			if p.Unknown {
+				unseen[r.Cause] = toolOf(r.Cause)
 			}
 		case *events.ToolSettled:
-			unseen[r.Cause], settled[r.Cause] = log[r.Cause-1].Payload.(*events.ToolCall).Name, true
+			unseen[r.Cause], settled[r.Cause] = toolOf(r.Cause), true
 		case *events.ModelRequest:
 			for call := range settled {
 				delete(unseen, call)

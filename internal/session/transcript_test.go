@@ -31,6 +31,7 @@ var rewrite = flag.Bool("rewrite", false, "rewrite the transcripts in testdata")
 //	claim NONCE                       result TEXT, error TEXT
 //	fail KIND [retryable=y] [not_run=y] [after=3s] [attempt=N]
 //	approve, deny REASON, cancel      resolve succeeded|failed TEXT
+//	invoke CAPABILITY n=ORDINAL
 //	history                           (prints the conversation)
 //
 // A person's input takes key=KEY, to be repeated by.
@@ -161,6 +162,9 @@ func (d *driver) input(t *testing.T, c *command) events.Payload {
 			response.Calls = append(response.Calls, events.Call{ID: strings.Trim(words[0], "-"), Name: words[1], Arguments: words[2]})
 		}
 		return response
+	case "invoke":
+		ordinal, _ := strconv.Atoi(c.options["n"])
+		return capabilityCall(c.text, ordinal)
 	case "claim":
 		return &events.ToolStarted{Nonce: c.text}
 	case "result", "error":

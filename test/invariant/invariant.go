@@ -76,7 +76,7 @@ func Log(machine *session.Machine, records []events.Record) (*session.State, err
 			if err := History(state.History.Messages); err != nil {
 				return nil, fmt.Errorf("at seq %d: %w", e.Seq, err)
 			}
-		case events.TypeToolStarted, events.TypeToolResult, events.TypeModelResponse, events.TypeModelError:
+		case events.TypeToolStarted, events.TypeToolResult, events.TypeCapabilityResult, events.TypeModelResponse, events.TypeModelError:
 			if taken[step{e.Type(), e.Cause}] {
 				return nil, fmt.Errorf("seq %d is a second %s for seq %d", e.Seq, e.Type(), e.Cause)
 			}
