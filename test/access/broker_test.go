@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/reel/reel/internal/broker"
+	"github.com/reel/reel/internal/natsconn"
 	"github.com/reel/reel/internal/testenv"
 	"github.com/reel/reel/test/harness"
 )
@@ -65,7 +66,7 @@ func (g guarded) site(user string) *harness.Site {
 // connect logs in as a team's Go worker does.
 func (g guarded) connect(user string) *nats.Conn {
 	env := map[string]string{"REEL_NATS_USER": user, "REEL_NATS_PASSWORD": password(user)}
-	auth, err := broker.AuthFromEnv(func(name string) string { return env[name] })
+	auth, err := natsconn.AuthFromEnv(func(name string) string { return env[name] })
 	must(g.t, err)
 	conn, err := nats.Connect(g.url, append(auth, nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))...)
 	must(g.t, err)

@@ -27,7 +27,7 @@ plugins:
       - {user: "(?s)invoice (?P<text>.*)", calls: [{tool: invoices, arguments: {text: "{{text}}"}}]}
       - {user: refund, calls: [{tool: refund, arguments: {}}]}
       - {error: false, say: done}
-  refund: {use: table, description: Refund., rows: [], otherwise: {result: refunded}}
+  refund: {use: table, description: Refund., rows: [], otherwise: {result: refunded with password-of-tool-worker}}
 agents:
   default: {model: model, tools: [invoices, refund], approve: [refund]}
 `
@@ -84,6 +84,9 @@ func TestAFleetWorksWithOnlyItsRights(t *testing.T) {
 	operator.Run("run", "--session", "held", "refund").Expect(3)
 	if turn := operator.Run("approve", "held", "--json").Expect(0).Turn(); turn.Reply != "done" {
 		t.Errorf("after approval: %+v", turn)
+	}
+	if got := harness.Payloads[*events.ToolResult](operator.Events("held"))[0].Content; got != "refunded with [redacted]" {
+		t.Errorf("the worker's password reached the log: %s", got)
 	}
 	var sessions []protocol.Summary
 	if auditor.Run("sessions", "--json").Expect(0).Decode(&sessions); len(sessions) != 3 {

@@ -1,6 +1,7 @@
 package deploy_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -30,6 +31,8 @@ func TestTheManifestsServeATurn(t *testing.T) {
 	api.Post("/v1/sessions/s1/replay", "", root).Expect(http.StatusOK)
 	c.login("auditor").Audit()
 
+	run(t, c.site, c.site.Path("nats-server"), "--signal", fmt.Sprint("ldm=", nats[0].Pid())) // the pod's preStop
+	nats[0].AwaitLog("lame duck", 1)
 	nats[0].Kill()
 	if turn := api.Ask("s1", "And order 1043?", root); !strings.Contains(turn.Reply, "being packed") {
 		t.Errorf("with two servers left, got %+v", turn)
@@ -51,7 +54,7 @@ func TestBackupAndRestore(t *testing.T) {
 	before := c.login("auditor").Run("export", "large", "held").Expect(0).Stdout
 
 	for _, stream := range streams {
-		run(t, c.login("admin"), "nats", "stream", "backup", stream, backup+"/"+stream)
+		run(t, c.login("admin"), "nats", "backup", "stream", stream, backup+"/"+stream)
 	}
 	for _, service := range services {
 		service.Kill()
@@ -61,7 +64,7 @@ func TestBackupAndRestore(t *testing.T) {
 	}
 	c.startNATS()
 	for _, stream := range streams {
-		run(t, c.login("admin"), "nats", "stream", "restore", backup+"/"+stream)
+		run(t, c.login("admin"), "nats", "backup", "restore", "stream", backup+"/"+stream)
 	}
 
 	if after := c.login("auditor").Run("export", "large", "held").Expect(0).Stdout; after != before {
