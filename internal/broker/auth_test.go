@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"github.com/reel/reel/internal/broker"
+	"github.com/reel/reel/internal/natsconn"
 	"github.com/reel/reel/test/harness"
 )
 
@@ -65,7 +66,7 @@ func TestEachWayOfLoggingIn(t *testing.T) {
 // logIn connects as a service does, which would wait for a server that is down.
 func logIn(t *testing.T, url string, env variables) error {
 	t.Helper()
-	auth, err := broker.AuthFromEnv(env.get)
+	auth, err := natsconn.AuthFromEnv(env.get)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -88,7 +89,7 @@ func TestAFaultNamesItsVariable(t *testing.T) {
 		"REEL_NATS_CA: ":    {"REEL_NATS_CA": absent},
 		"REEL_NATS_CERT: ":  {"REEL_NATS_CERT": absent, "REEL_NATS_KEY": absent},
 	} {
-		if _, err := broker.AuthFromEnv(env.get); err == nil || !strings.HasPrefix(err.Error(), want) {
+		if _, err := natsconn.AuthFromEnv(env.get); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -97,7 +98,7 @@ func TestAFaultNamesItsVariable(t *testing.T) {
 func TestSecrets(t *testing.T) {
 	path, seed, _ := seedFile(t)
 	env := variables{"REEL_NATS_USER": "ann", "REEL_NATS_PASSWORD": "one", "REEL_NATS_TOKEN": "two", "REEL_NATS_NKEY": path}
-	got := broker.Secrets(env.get, "nats://bob:three@a, tls://four@b,nats://c")
+	got := natsconn.Secrets(env.get, "nats://bob:three@a, tls://four@b,nats://c")
 	if want := []string{"one", "two", seed, "three", "four"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

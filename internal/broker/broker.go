@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
 
 	"github.com/reel/reel/internal/bus"
+	"github.com/reel/reel/internal/natsconn"
 )
 
 // Options says where NATS is.
@@ -36,44 +35,20 @@ type Broker struct {
 // Connect opens the connection, which then reconnects for as long as it is open.
 func Connect(opts Options) (*Broker, error) {
 	log := cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
-	options := []nats.Option{
-		nats.Name("reel"),
-		nats.MaxReconnects(-1),
-		// Senders repeat what matters. A buffer would deliver it when it is stale.
-		nats.ReconnectBufSize(-1),
-		nats.PingInterval(5 * time.Second),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS error", "error", err) }),
-	}
-	b, address := &Broker{}, opts.URL
-	if address == "" {
-		var err error
-		if b.embedded, err = openEmbedded(opts.DataDir, log); err != nil {
-			return nil, err
-		}
-		address = "nats://127.0.0.1" // the dialer finds the real one
-		options = append(options, nats.SetCustomDialer(b.embedded), nats.Token(b.embedded.token),
-			nats.ReconnectWait(20*time.Millisecond), nats.ReconnectJitter(20*time.Millisecond, 0))
-	} else {
-		options = append(options, nats.ReconnectWait(250*time.Millisecond),
-			nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
-				if err != nil {
-					log.Warn("lost the connection to NATS", "error", err)
-				}
-			}))
-		options = append(options, opts.Auth...)
-	}
-
-	conn, err := dial(address, options, opts.Wait && b.embedded == nil, log)
-	for deadline := time.Now().Add(attachTimeout); b.embedded != nil && passing(err) && time.Now().Before(deadline); {
-		time.Sleep(10 * time.Millisecond)
-		conn, err = dial(address, options, false, log)
+	b := &Broker{}
+	var conn *nats.Conn
+	var err error
+	if opts.URL != "" {
+		conn, err = natsconn.Outside(opts.URL, opts.Auth, opts.Wait, log)
+	} else if b.embedded, err = openEmbedded(opts.DataDir, log); err == nil {
+		conn, err = b.embedded.connect()
 	}
 	if err == nil {
 		b.Bus, err = bus.New(conn)
 	}
 	if err != nil {
 		b.Close()
-		return nil, connectError(opts, err)
+		return nil, err
 	}
 	return b, nil
 }
@@ -87,18 +62,16 @@ func passing(err error) bool {
 	return err != nil && !fatal && !errors.Is(err, nats.ErrAuthorization)
 }
 
-func connectError(opts Options, err error) error {
-	if opts.URL == "" {
-		return fmt.Errorf("cannot open the data directory %s: %w", opts.DataDir, err)
+func (e *embedded) connect() (*nats.Conn, error) {
+	for deadline := time.Now().Add(attachTimeout); ; time.Sleep(10 * time.Millisecond) {
+		conn, err := natsconn.Local(e, func() string { return e.token }, false, e.log)
+		if err == nil {
+			return conn, nil
+		}
+		if !passing(err) || time.Now().After(deadline) {
+			return nil, fmt.Errorf("cannot open the data directory %s: %w", e.dir, err)
+		}
 	}
-	if malformed, ok := errors.AsType[*url.Error](err); ok {
-		return fmt.Errorf("the NATS URL is malformed: %w", malformed.Err)
-	}
-	var hosts []string
-	for server := range strings.SplitSeq(opts.URL, ",") {
-		hosts = append(hosts, server[strings.LastIndex(server, "@")+1:]) // without its credentials
-	}
-	return fmt.Errorf("cannot connect to NATS at %s: %w", strings.Join(hosts, ","), err)
 }
 
 // Embedded reports whether the server is a data directory's.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/url"
 	"os"
 	"path/filepath"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/reel/reel/internal/datadir"
+	"github.com/reel/reel/internal/natsconn"
 )
 
 // The embedded server's files in the data directory.
@@ -23,7 +23,7 @@ const (
 	// TokenFile holds the token that its port demands.
 	TokenFile = "nats.token"
 	// URLFile holds its address with that token, while it runs.
-	URLFile  = "nats.url"
+	URLFile  = natsconn.URLFile
 	lockFile = "nats.lock"
 )
 
@@ -65,7 +65,7 @@ func (e *embedded) Dial(string, string) (net.Conn, error) {
 	if e.server == nil {
 		won, err := e.lock.TryLock()
 		if err == nil && !won {
-			return e.attach()
+			return natsconn.Host(e.dir).Dial("", "")
 		}
 		if err == nil {
 			err = e.host()
@@ -76,18 +76,6 @@ func (e *embedded) Dial(string, string) (net.Conn, error) {
 		}
 	}
 	return e.server.InProcessConn()
-}
-
-func (e *embedded) attach() (net.Conn, error) {
-	text, err := os.ReadFile(filepath.Join(e.dir, URLFile))
-	if err != nil {
-		return nil, err
-	}
-	address, err := url.Parse(string(text))
-	if err != nil {
-		return nil, errors.New("its host is still starting")
-	}
-	return net.DialTimeout("tcp", address.Host, time.Second)
 }
 
 func (e *embedded) host() error {

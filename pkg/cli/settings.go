@@ -12,6 +12,7 @@ import (
 
 	"github.com/reel/reel/internal/broker"
 	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/internal/natsconn"
 	"github.com/reel/reel/internal/secret"
 )
 
@@ -56,13 +57,13 @@ func (s *settings) check(secrets *secret.Set) error {
 }
 
 func (s *settings) checkAuth(secrets *secret.Set) (err error) {
-	for _, value := range broker.Secrets(os.Getenv, s.nats) {
+	for _, value := range natsconn.Secrets(os.Getenv, s.nats) {
 		secrets.Add(value)
 	}
 	if s.nats == "" {
 		return nil
 	}
-	if s.natsAuth, err = broker.AuthFromEnv(os.Getenv); err != nil {
+	if s.natsAuth, err = natsconn.AuthFromEnv(os.Getenv); err != nil {
 		return usageError("%v", err)
 	}
 	return nil

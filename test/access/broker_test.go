@@ -12,7 +12,6 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
-	"github.com/reel/reel/internal/broker"
 	"github.com/reel/reel/internal/natsconn"
 	"github.com/reel/reel/internal/testenv"
 	"github.com/reel/reel/test/harness"

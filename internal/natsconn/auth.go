@@ -1,4 +1,4 @@
-package broker
+package natsconn
 
 import (
 	"crypto/tls"
@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 )
@@ -117,7 +118,10 @@ func refusal(err error) error {
 // A later refusal, as while a password is being changed, is logged and tried again.
 func dial(address string, options []nats.Option, wait bool, log *slog.Logger) (*nats.Conn, error) {
 	var last string // the client runs its handlers one at a time
-	options = append(slices.Clip(options), nats.IgnoreAuthErrorAbort(),
+	options = append(slices.Clip(options), nats.Name("reel"), nats.MaxReconnects(-1), nats.PingInterval(5*time.Second), nats.IgnoreAuthErrorAbort(),
+		// Senders repeat what matters. A buffer would deliver it when it is stale.
+		nats.ReconnectBufSize(-1),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS error", "error", err) }),
 		nats.ReconnectHandler(func(*nats.Conn) { last = "" }),
 		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) {
 			if err = refusal(err); err != nil && err.Error() != last {
