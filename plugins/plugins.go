@@ -8,6 +8,7 @@ import (
 	"github.com/reel/reel/plugins/model/openai"
 	"github.com/reel/reel/plugins/model/openairesponses"
 	"github.com/reel/reel/plugins/model/scripted"
+	"github.com/reel/reel/plugins/observer/jsonl"
 	"github.com/reel/reel/plugins/strategy/react"
 	"github.com/reel/reel/plugins/tool/command"
 	httptool "github.com/reel/reel/plugins/tool/http"
@@ -20,6 +21,7 @@ func BuiltIn() []plugin.Factory {
 	return []plugin.Factory{
 		anthropic.Factory(), deepseek.Factory(), openai.Factory(), openairesponses.Factory(), scripted.Factory(),
 		command.Factory(), httptool.Factory(), mcp.Factory(), table.Factory(),
+		jsonl.Factory(),
 		react.Factory(),
 	}
 }

@@ -43,6 +43,9 @@ type Plugin struct {
 	Concurrency int
 	RateLimit   float64
 
+	// Since is where an observer starts if it is new. The zero time is the beginning.
+	Since time.Time
+
 	// Description, Parameters and Idempotent are for tools only.
 	Description string
 	Parameters  jsontext.Value

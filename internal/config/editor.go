@@ -20,7 +20,7 @@ func JSONSchema(reg *registry.Registry) (jsontext.Value, error) {
 			return nil, err
 		}
 		factory, _ := reg.Lookup(name)
-		common, keys := forEditors(commonShape(factory.Manifest.Kind)), forEditors(settings.Shape)
+		common, keys := forEditors(commonShape(factory.Manifest)), forEditors(settings.Shape)
 		maps.Copy(common.Properties, keys.Properties)
 		keys.Properties, keys.PropertyOrder, keys.Required = common.Properties, nil, nil
 		if len(factory.Manifest.Schema) > 0 && keys.ID == "" {

@@ -52,6 +52,20 @@ type toolKeys struct {
 	Idempotent  bool                      `json:"idempotent,omitzero" jsonschema:"Whether running a call twice is harmless. Only such calls are retried."`
 }
 
+type sinceKeys struct {
+	Since moment `json:"since,omitzero" jsonschema:"Where a new observer starts: now, a date or an RFC 3339 time. The default is the beginning of the log."`
+}
+
+type observerKeys struct {
+	callKeys
+	sinceKeys
+}
+
+type observingToolKeys struct {
+	toolKeys
+	sinceKeys
+}
+
 type agentKeys struct {
 	switchKeys
 	Model    string   `json:"model" jsonschema:"The name of a model under plugins or external."`
@@ -74,17 +88,27 @@ var callDefaults = map[plugin.Kind]callKeys{
 	plugin.KindObserver:   {Timeout: events.Duration(time.Minute)},
 }
 
+func defaultKeys(factory plugin.Factory) (keys observingToolKeys) {
+	keys.callKeys = callDefaults[factory.Manifest.Kind]
+	if d := factory.Defaults; d != nil {
+		keys.Timeout, keys.Retries, keys.Concurrency = events.Duration(d.Timeout), uint16(d.Retries), uint32(d.Concurrency)
+		keys.RateLimit, keys.Since.at = rate(d.RateLimit), d.Since
+	}
+	return keys
+}
+
 // shape is a JSON Schema, as far as it gives names and types. A nil one allows anything.
 type shape = jsonschema.Schema
 
 type keyShapes struct {
-	file, switches, entry, call, tool, agent *shape
+	file, switches, entry, call, tool, observer, observingTool, agent *shape
 }
 
 var shapes = sync.OnceValue(func() keyShapes {
 	return keyShapes{
 		file: derive[fileKeys](), switches: derive[switchKeys](), entry: derive[entryKeys](),
 		call: derive[callKeys](), tool: derive[toolKeys](), agent: derive[agentKeys](),
+		observer: derive[observerKeys](), observingTool: derive[observingToolKeys](),
 	}
 })
 
@@ -96,8 +120,15 @@ func derive[T any]() *shape {
 	return derived
 }
 
-// commonShape describes the keys that the host handles for a kind of plugin.
-func commonShape(kind plugin.Kind) *shape {
+// commonShape describes the keys that the host handles for a plugin.
+func commonShape(manifest plugin.Manifest) *shape {
+	kind := manifest.Kind
+	if len(manifest.Subscribes) > 0 && kind != plugin.KindStrategy {
+		if kind == plugin.KindTool {
+			return shapes().observingTool
+		}
+		return shapes().observer
+	}
 	switch kind {
 	case plugin.KindModel, plugin.KindCapability, plugin.KindObserver:
 		return shapes().call
@@ -106,6 +137,22 @@ func commonShape(kind plugin.Kind) *shape {
 	default:
 		return shapes().entry
 	}
+}
+
+// moment is a time, written as "now", as a date in UTC or in RFC 3339.
+type moment struct{ at time.Time }
+
+func (m *moment) UnmarshalText(text []byte) (err error) {
+	if string(text) == "now" {
+		m.at = time.Now()
+		return nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateOnly} {
+		if m.at, err = time.Parse(layout, string(text)); err == nil {
+			return nil
+		}
+	}
+	return fmt.Errorf("%.40q is not now, a date such as 2026-03-01 or a time such as 2026-03-01T09:00:00Z", text)
 }
 
 // rate is calls per second, written as "5/s", "100/m" or "10/30s".

@@ -14,7 +14,9 @@ func (p *Plugin) Address() protocol.Address {
 // Offer returns what the plugin's workers announce, as far as the config alone can tell: it lists no tools.
 func (p *Plugin) Offer() protocol.Offer {
 	manifest := p.Factory.Manifest
-	return protocol.Offer{Use: manifest.Name, Version: manifest.Version, Timeout: events.Duration(p.Timeout), Retries: p.Retries, Requires: manifest.Requires}
+	return protocol.Offer{
+		Use: manifest.Name, Version: manifest.Version, Timeout: events.Duration(p.Timeout), Retries: p.Retries, Requires: manifest.Requires, Since: p.Since,
+	}
 }
 
 // ToolInfo returns a tool as the config describes it.

@@ -26,7 +26,7 @@ func (b *builder) addPlugin(entry *node) {
 		b.plugins[p.Name] = nil
 		return
 	}
-	common := commonShape(p.Factory.Manifest.Kind)
+	common := commonShape(p.Factory.Manifest)
 	b.readCommonKeys(p, entry.filter(func(key string) bool { return common.Properties[key] != nil }), common)
 	p.settings = entry.filter(func(key string) bool { return common.Properties[key] == nil })
 	unresolved := converter{}
@@ -64,13 +64,13 @@ func (b *builder) findFactory(p *Plugin) bool {
 }
 
 func (b *builder) readCommonKeys(p *Plugin, common *node, s *shape) {
-	keys := toolKeys{callKeys: callDefaults[p.Factory.Manifest.Kind]}
+	keys := defaultKeys(p.Factory)
 	if !b.decode(common, p.path(), s, &keys) {
 		return
 	}
 	p.Timeout, p.Retries = time.Duration(keys.Timeout), int(keys.Retries)
 	p.Concurrency, p.RateLimit = int(keys.Concurrency), float64(keys.RateLimit)
-	p.Description, p.Idempotent = keys.Description, keys.Idempotent
+	p.Description, p.Idempotent, p.Since = keys.Description, keys.Idempotent, keys.Since.at
 	if timeout := common.get("timeout"); timeout != nil && p.Timeout <= 0 {
 		b.add(timeout.position, p.path()+".timeout", "must be longer than 0s")
 	}
@@ -106,7 +106,7 @@ func (p *Plugin) place() place {
 	kind := p.Factory.Manifest.Kind
 	return place{
 		path: p.path(), shape: p.schema.Shape, verbatim: kind == plugin.KindStrategy,
-		otherKeys: commonShape(kind).PropertyOrder,
+		otherKeys: commonShape(p.Factory.Manifest).PropertyOrder,
 	}
 }
 

@@ -79,7 +79,7 @@ func brackets(n *node) (opening, closing string) {
 func (w *shower) into(at place, parent *node, i int) place {
 	if p := w.plugins[at.path]; p != nil {
 		at.shape = p.schema.Shape
-		if common := commonShape(p.Factory.Manifest.Kind); common.Properties[parent.children[i].key] != nil {
+		if common := commonShape(p.Factory.Manifest); common.Properties[parent.children[i].key] != nil {
 			at.shape = common
 		}
 	}

@@ -33,7 +33,12 @@ import (
 // Services lists every service.
 var Services = []string{kernel.Name, modelworker.Name, toolworker.Name, recorder.Name, replayer.Name, gateway.Name}
 
-// NeedsConfig reports whether any of the services reads the config.
+// ReadsConfig reports whether any of the services uses a config, if there is one.
+func ReadsConfig(services []string) bool {
+	return NeedsConfig(services) || slices.Contains(services, recorder.Name)
+}
+
+// NeedsConfig reports whether any of the services cannot do without a config.
 func NeedsConfig(services []string) bool {
 	return slices.ContainsFunc(services, func(name string) bool { return name == gateway.Name || isWorker(name) })
 }

@@ -16,12 +16,14 @@ import (
 	"github.com/reel/reel/pkg/protocol"
 	"github.com/reel/reel/pkg/worker"
 	modelworker "github.com/reel/reel/services/model-worker"
+	"github.com/reel/reel/services/recorder"
 	toolworker "github.com/reel/reel/services/tool-worker"
 )
 
 // hosts maps each kind of plugin that has instances to the service that runs them.
 var hosts = map[plugin.Kind]string{
 	plugin.KindModel: modelworker.Name, plugin.KindTool: toolworker.Name, plugin.KindCapability: toolworker.Name,
+	plugin.KindObserver: recorder.Name,
 }
 
 // isWorker reports whether a service does nothing but run plugins.
@@ -58,10 +60,10 @@ type slot struct {
 	tried chan struct{}
 
 	mu sync.Mutex
-	// workers has one for each address that it serves, once it does.
-	workers []*worker.Worker
-	offer   func() protocol.Offer
-	problem error
+	// Once it serves, providers has a worker for each capability, and workers one for each other address.
+	workers, providers []*worker.Worker
+	offer              func() protocol.Offer
+	problem            error
 }
 
 // initPlugins makes the instances that the node's services run. It starts nothing.
@@ -84,6 +86,9 @@ func (n *Node) initPlugins(cfg *config.Config) (_ *generation, err error) {
 }
 
 func (n *Node) wants(p *config.Plugin) bool {
+	if n.opts.Guest && p.Factory.Manifest.Kind == plugin.KindObserver {
+		return false
+	}
 	return slices.Contains(n.opts.Services, hosts[p.Factory.Manifest.Kind]) && (!n.visiting() || !n.Roster.OnRoute(p.Address(), "").Ready())
 }
 
@@ -170,16 +175,26 @@ func (g *generation) close(ctx context.Context) error {
 		g.stopping()
 		g.starting.Wait()
 	}
-	var drains sync.WaitGroup
+	var callers []*worker.Worker
 	for _, s := range g.slots {
-		for _, w := range s.workers {
-			drains.Go(func() { w.Drain(ctx) })
-		}
+		callers = append(callers, s.workers...)
 	}
-	drains.Wait()
+	drain(ctx, callers)
+	// A call in flight may yet need a capability, so each provider outlasts those that require it.
+	for _, instance := range slices.Backward(g.host.Instances()) {
+		drain(ctx, g.slots[instance.Config.Name].providers)
+	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
 	return g.host.Close(ctx)
+}
+
+func drain(ctx context.Context, workers []*worker.Worker) {
+	var drains sync.WaitGroup
+	for _, w := range workers {
+		drains.Go(func() { w.Drain(ctx) })
+	}
+	drains.Wait()
 }
 
 // await returns the slot's offer, once its first try at starting is over.

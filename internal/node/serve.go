@@ -28,13 +28,15 @@ func (n *Node) serve(g *generation, s *slot, problem error) {
 	s.offer = services[0].Offer
 	for _, service := range services {
 		w, err := worker.Serve(n.broker.Conn, service)
-		if s.problem = errors.Join(s.problem, err); err == nil {
+		if s.problem = errors.Join(s.problem, err); err == nil && service.Kind == plugin.KindCapability {
+			s.providers = append(s.providers, w)
+		} else if err == nil {
 			s.workers = append(s.workers, w)
 		}
 	}
 }
 
-// services returns what an instance serves: the contract of its kind first, and then each capability that it provides.
+// services returns what an instance serves: the contract of its kind first, then each capability that it provides, then its observer.
 func (n *Node) services(g *generation, s *slot) (services []worker.Service) {
 	settings, instance := s.instance.Config, s.instance.Plugin
 	offer := settings.Offer()
@@ -56,6 +58,12 @@ func (n *Node) services(g *generation, s *slot) (services []worker.Service) {
 		service := base.WithTools(worker.Provided(instance.(plugin.Provider), name, slices.Contains(manifest.Idempotent, name)))
 		service.Address = protocol.Address{Kind: plugin.KindCapability, Name: name}
 		services = append(services, service)
+	}
+	if types := manifest.Subscribes; len(types) > 0 && !n.opts.Guest {
+		if selective, ok := instance.(plugin.Selective); ok && selective.Subscribes() != nil {
+			types = selective.Subscribes()
+		}
+		services = append(services, base.WithObserver(instance.(plugin.Observer), types))
 	}
 	return services
 }

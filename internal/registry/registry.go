@@ -14,8 +14,8 @@ import (
 
 	"github.com/reel/reel/internal/schema"
 	"github.com/reel/reel/internal/suggest"
-	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
+	"github.com/reel/reel/pkg/protocol"
 )
 
 // NamePattern is what the name of a factory, a plugin or an agent must match.
@@ -168,24 +168,9 @@ func Check(factory plugin.Factory) *plugin.SettingError {
 			return fault("idempotent", "it does not provide the capability %.80q%s", capability, suggest.Hint(capability, manifest.Provides))
 		}
 	}
-	if err := checkSubscriptions(manifest.Subscribes); err != nil {
+	if err := protocol.CheckSubscriptions(manifest.Subscribes); err != nil {
 		return fault("subscribes", "%v", err)
 	}
 	return nil
 }
 
-// pluginEvent matches the type of a plugin's own event.
-var pluginEvent = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}\.[a-z][a-z0-9_]{0,63}$`)
-
-func checkSubscriptions(wanted []events.Type) error {
-	known := []string{"*"}
-	for _, t := range events.Types() {
-		known = append(known, string(t))
-	}
-	for _, t := range wanted {
-		if !slices.Contains(known, string(t)) && !pluginEvent.MatchString(string(t)) {
-			return fmt.Errorf("it subscribes to the unknown event type %q%s", t, suggest.Hint(string(t), known))
-		}
-	}
-	return nil
-}

@@ -20,6 +20,7 @@ import (
 
 	"github.com/reel/reel/internal/node"
 	"github.com/reel/reel/internal/suggest"
+	"github.com/reel/reel/internal/telemetry/metrics"
 	"github.com/reel/reel/services/gateway"
 	"github.com/reel/reel/services/kernel"
 )
@@ -47,7 +48,7 @@ and logged. A second signal stops waiting for them.`,
 			if opts.Services = args; len(args) == 0 {
 				opts.Services = node.Services
 			}
-			if node.NeedsConfig(opts.Services) {
+			if a.readsConfig(opts.Services) {
 				if opts.Config, err = a.loadConfig(); err != nil {
 					return err
 				}
@@ -68,6 +69,11 @@ func (a *app) serve(ctx context.Context, address string, opts node.Options) erro
 	defer runtime.KeepAlive(make([]byte, 16<<20))
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
+	flush, err := a.startTracing(opts.Services, opts.Logger)
+	if err != nil {
+		return err
+	}
+	defer flush()
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return fmt.Errorf("%w (--listen picks another address)", err)
@@ -75,10 +81,12 @@ func (a *app) serve(ctx context.Context, address string, opts node.Options) erro
 	// The probes answer from the start, since NATS may take a while to appear.
 	var serving atomic.Pointer[node.Node]
 	mux := probes(ctx, &serving)
+	registry := metrics.NewRegistry()
+	opts.Metrics = registry
 	requests, cutRequests := context.WithCancel(context.Background())
 	defer cutRequests()
 	server := &http.Server{
-		Handler: mux, ReadHeaderTimeout: 30 * time.Second, BaseContext: func(net.Listener) context.Context { return requests },
+		Handler: metrics.Serve(registry, mux), ReadHeaderTimeout: 30 * time.Second, BaseContext: func(net.Listener) context.Context { return requests },
 		ErrorLog: slog.NewLogLogger(opts.Logger.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
@@ -144,8 +152,12 @@ func probes(ctx context.Context, serving *atomic.Pointer[node.Node]) *http.Serve
 	return mux
 }
 
+func (a *app) readsConfig(services []string) bool {
+	return node.NeedsConfig(services) || node.ReadsConfig(services) && len(a.configs) > 0
+}
+
 func (a *app) reload(ctx context.Context, n *node.Node, opts node.Options) {
-	if !node.NeedsConfig(opts.Services) {
+	if !a.readsConfig(opts.Services) {
 		return
 	}
 	cfg, err := a.loadConfig()

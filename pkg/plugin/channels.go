@@ -34,3 +34,9 @@ type Observer interface {
 	// at least once: after an error or a crash, events that it has seen may come again.
 	Observe(ctx context.Context, batch []events.Record) error
 }
+
+// Selective is an Observer whose settings pick its event types.
+type Selective interface {
+	// Subscribes returns the types to use in place of the manifest's, or nil for those.
+	Subscribes() []events.Type
+}

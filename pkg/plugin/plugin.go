@@ -66,10 +66,21 @@ type Factory struct {
 	Dir string
 	// Settings is the Go type that Define derives Manifest.Schema from, when that is first needed.
 	Settings reflect.Type
+	// Defaults, if set, replaces the defaults that plugins of its kind have.
+	Defaults *Defaults
 	// New is init: it makes an instance from its settings, a JSON object.
 	New func(env Env, settings jsontext.Value) (Plugin, error)
 	// Render, for models, rebuilds the exact body of a recorded request. It needs no instance.
 	Render func(sent events.Sent, context events.Context) ([]byte, error)
+}
+
+// Defaults holds values for the config keys of the same names.
+type Defaults struct {
+	Timeout              time.Duration
+	Retries, Concurrency int
+	// RateLimit is in calls per second.
+	RateLimit float64
+	Since     time.Time
 }
 
 // Define makes a factory whose settings are a struct S. Fields take their names from json tags and

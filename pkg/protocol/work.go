@@ -74,6 +74,9 @@ type Offer struct {
 	Tools   []plugin.ToolInfo `json:"tools,omitempty"`
 	// Requires lists the capabilities that the plugin may call.
 	Requires []string `json:"requires,omitempty"`
+	// Subscribes lists an observer's event types, and Since is where it starts if it is new.
+	Subscribes []events.Type `json:"subscribes,omitempty"`
+	Since      time.Time     `json:"since,omitzero"`
 	// Guest marks a worker that a passing command brought for its own turns. No other agent is bound to it.
 	Guest bool `json:"guest,omitzero"`
 }

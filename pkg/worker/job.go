@@ -136,8 +136,15 @@ func (j *Job) Emit(delta plugin.Delta) {
 
 // Invoke calls into the plugin, under its timeout. A panic becomes an error. If the plugin hangs,
 // the attempt is reported as timed out without it, and what it returns later is a late result.
-func (j *Job) Invoke(ctx context.Context, call func(context.Context) error) (run events.Run, err error) {
-	w := j.worker
+func (j *Job) Invoke(ctx context.Context, call func(context.Context) error) (events.Run, error) {
+	return j.worker.invoke(channel.With(ctx, j), call, func(timedOut error, run events.Run) {
+		j.deliver(j.Fail(timedOut, run))
+		j.finish()
+	}, "session", j.SessionID, "seq", j.Seq, "attempt", j.Attempt)
+}
+
+// invoke is Invoke for any call. It calls onHang to move on without the plugin, and logs the call with attrs.
+func (w *Worker) invoke(ctx context.Context, call func(context.Context) error, onHang func(error, events.Run), attrs ...any) (run events.Run, err error) {
 	timeout, start := time.Duration(w.offer.Timeout), time.Now()
 	timedOut := &events.Failure{Kind: events.KindTimeout, Retryable: true, Message: "no answer within " + timeout.String()}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
@@ -149,13 +156,12 @@ func (j *Job) Invoke(ctx context.Context, call func(context.Context) error) (run
 		case <-returned:
 		case <-time.After(hangAfter):
 			w.observe(timedOut)
-			j.deliver(j.Fail(timedOut, span(start)))
-			j.finish()
+			onHang(timedOut, span(start))
 		}
 	})()
 	defer func() {
 		if cause := recover(); cause != nil {
-			w.service.Log.Error("the plugin panicked", "panic", j.Redact(fmt.Sprint(cause)), "stack", string(debug.Stack()))
+			w.service.Log.Error("the plugin panicked", "panic", w.service.Redact(fmt.Sprint(cause)), "stack", string(debug.Stack()))
 			err = &events.Failure{Kind: events.KindPlugin, Message: fmt.Sprintf("plugin %s panicked: %v", w.service.Name, cause)}
 		} else if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 			failure := *timedOut
@@ -165,9 +171,9 @@ func (j *Job) Invoke(ctx context.Context, call func(context.Context) error) (run
 		if run = span(start); !errors.Is(ctx.Err(), context.Canceled) {
 			w.observe(err)
 		}
-		w.service.Log.Debug("plugin call", "session", j.SessionID, "seq", j.Seq, "attempt", j.Attempt, "duration", time.Since(start), "ok", err == nil)
+		w.service.Log.Debug("plugin call", append(attrs, "duration", time.Since(start), "ok", err == nil)...)
 	}()
-	return run, call(channel.With(ctx, j))
+	return run, call(ctx)
 }
 
 func span(start time.Time) events.Run {

@@ -1,4 +1,7 @@
-// Package worker serves plugins to a reel fleet. It is the one work loop that every worker shares:
+// Package worker serves plugins to a reel fleet. Func, Capability and Observer make plugins of
+// plain functions, and Run serves them: docs/workers.md shows how.
+//
+// Beneath them, Serve is the one work loop that every worker shares:
 // take work, wait for a slot, claim it if it is unsafe, run it, and report until the kernel has it on disk,
 // with a heartbeat throughout.
 package worker
@@ -19,6 +22,7 @@ import (
 	"github.com/reel/reel/internal/bus"
 	"github.com/reel/reel/internal/crew"
 	"github.com/reel/reel/internal/presence"
+	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
 )
 
@@ -45,6 +49,8 @@ type Service struct {
 	// Redact, if set, takes secrets out of everything that is reported.
 	Redact func(string) string
 	Log    *slog.Logger
+
+	observer plugin.Observer // set by WithObserver, in place of Handle
 }
 
 // Worker serves one plugin.
@@ -87,9 +93,10 @@ func Serve(conn *nats.Conn, service Service) (*Worker, error) {
 	w.alive, w.abandon = context.WithCancel(context.Background())
 	w.open, w.refuse = context.WithCancel(w.alive)
 	for subject, handle := range map[string]nats.MsgHandler{
-		service.Abort():    w.toJob(func(j *Job) { j.cancel() }),
-		service.Answered(): w.toJob((*Job).onAnswered),
-		protocol.RollCall:  func(*nats.Msg) { w.beat() },
+		service.Abort():      w.toJob(func(j *Job) { j.cancel() }),
+		service.Answered():   w.toJob((*Job).onAnswered),
+		service.Events(w.id): w.onBatch,
+		protocol.RollCall:    func(*nats.Msg) { w.beat() },
 	} {
 		sub, err := b.Subscribe(subject, handle)
 		if err != nil {
@@ -150,7 +157,7 @@ func (w *Worker) setState(state protocol.WorkerState) error {
 	for _, queue := range w.queues {
 		_ = queue.Drain()
 	}
-	if w.state, w.queues = state, nil; state != protocol.Ready {
+	if w.state, w.queues = state, nil; state != protocol.Ready || w.service.observer != nil {
 		return nil
 	}
 	for _, route := range append([]string{w.offer.Route}, w.offer.Also...) {

@@ -1,5 +1,6 @@
 // Package recorder follows the log and keeps what can be derived from it in Pebble: the session
 // list, the sessions with work in flight, and snapshots. Deleting its directory costs only time.
+// It also feeds the log to observers.
 package recorder
 
 import (
@@ -82,6 +83,9 @@ func Start(ctx context.Context, opts Options) (_ *Recorder, err error) {
 	r.registerMetrics()
 	r.tasks.Go(r.follow)
 	r.tasks.Go(r.keepSnapshots)
+	if !r.Guest {
+		r.tasks.Go(r.keepObservers)
+	}
 	return r, nil
 }
 
