@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/secret"
@@ -26,7 +27,7 @@ type Options struct {
 	LookupEnv func(string) (string, bool)
 	// Secrets is given every secret that the plugins are.
 	Secrets *secret.Set
-	// OnStart is told how each try at starting an instance went.
+	// OnStart is told how each try at starting an instance went. Its calls may overlap.
 	OnStart func(*Instance, error)
 }
 
@@ -73,35 +74,67 @@ func Init(cfg *config.Config, opts Options) (*Host, error) {
 func (h *Host) Instances() []*Instance { return slices.Clone(h.instances) }
 
 // Start starts each instance after those that it requires, and otherwise by priority. One that
-// fails holds back only those that require it, and calling Start again tries just these.
+// fails or is slow holds back only those that require it, and calling Start again tries just these.
 func (h *Host) Start(ctx context.Context) error {
 	h.lifecycle.Lock()
 	defer h.lifecycle.Unlock()
 	if h.closed {
 		return errors.New("the plugins have been closed")
 	}
-	var failures []error
-	var down []*config.Plugin
+	var tries []*try
 	for _, instance := range h.instances {
 		if instance.started {
 			continue
 		}
-		err := h.start(ctx, instance, down)
-		if instance.started = err == nil; err != nil {
-			down, failures = append(down, instance.Config), append(failures, err)
+		t, earlier := &try{instance: instance, done: make(chan struct{})}, tries
+		tries = append(tries, t)
+		go func() {
+			defer close(t.done)
+			t.err = h.start(ctx, instance, earlier)
+			if instance.started = t.err == nil; h.opts.OnStart != nil {
+				h.opts.OnStart(instance, t.err)
+			}
+		}()
+		select {
+		case <-t.done:
+		case <-time.After(headStart):
 		}
-		if h.opts.OnStart != nil {
-			h.opts.OnStart(instance, err)
-		}
+	}
+	var failures []error
+	for _, t := range tries {
+		failures = append(failures, t.wait())
 	}
 	return errors.Join(failures...)
 }
 
-func (h *Host) start(ctx context.Context, instance *Instance, down []*config.Plugin) error {
+const (
+	// headStart is how long a plugin that is still starting holds back those that do not require it.
+	headStart = time.Second
+	// startLimit ends a start that hangs, so that it can be tried again.
+	startLimit = 5 * time.Minute
+)
+
+// try is one attempt at starting an instance.
+type try struct {
+	instance *Instance
+	done     chan struct{}
+	err      error
+}
+
+func (t *try) wait() error {
+	<-t.done
+	return t.err
+}
+
+func (h *Host) start(ctx context.Context, instance *Instance, earlier []*try) error {
 	return h.step(instance, "start", func() error {
-		if i := slices.IndexFunc(down, func(other *config.Plugin) bool { return needs(instance.Config, other) }); i >= 0 {
-			return fmt.Errorf("it requires %s, which did not start", down[i].Name)
+		for _, other := range earlier {
+			if needs(instance.Config, other.instance.Config) && other.wait() != nil {
+				return fmt.Errorf("it requires %s, which did not start", other.instance.Config.Name)
+			}
 		}
+		ctx, cancel := context.WithTimeout(ctx, startLimit)
+		defer cancel()
 		if starter, ok := instance.Plugin.(plugin.Starter); ok {
 			return starter.Start(ctx)
 		}
