@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"syscall"
 	"testing"
 
 	"github.com/reel/reel/pkg/events"
@@ -115,6 +116,31 @@ func TestCancelClosesCapabilityCalls(t *testing.T) {
 	site.Audit()
 }
 
+func TestACallInFlightKeepsItsCapabilitiesThroughAReload(t *testing.T) {
+	gate := harness.NewGate(t)
+	site, server, _ := openShop(t, gate.Then("old"), "", "")
+	server.Send("s", `call shop {"call":["quote","checkout"],"with":{"call":["charge"]}}`)
+	gate.Await(1)
+	site.Write("reel.yaml", shopConfig(t, harness.NewTool(t, "bank", harness.Returns("new")), "", ""))
+	server.Signal(syscall.SIGHUP)
+	server.AwaitLog("reloaded the config", 1)
+	expect(t, "a new turn", server.Ask("new", `call shop {"call":["charge"]}`).Reply, "shop charge:new")
+	gate.Open()
+	expectIn(t, server.Await("s").Reply, "shop quote:old till charge:") // a later call may go to either instance
+}
+
+func TestACallInFlightKeepsItsCapabilitiesThroughAStop(t *testing.T) {
+	gate := harness.NewGate(t)
+	site, server, _ := openShop(t, gate.Then("ok"), "", "")
+	server.Send("s", `call shop {"call":["quote","checkout"],"with":{"call":["charge"]}}`)
+	gate.Await(1)
+	server.Signal(syscall.SIGTERM)
+	awaitWorker(t, site, "shop", "draining")
+	gate.Open()
+	server.Wait().Expect(0)
+	expect(t, "result", harness.Payloads[*events.ToolResult](site.Events("s"))[0].Content, "shop quote:ok till charge:ok")
+}
+
 func TestCapabilityCallsCrossProcesses(t *testing.T) {
 	site, gate := newSite(t, "REEL_NATS="+harness.StartNATS(t).ClientURL()), harness.NewGate(t)
 	bank := harness.NewTool(t, "bank", func(call harness.Arrival) harness.Answer {
@@ -127,11 +153,9 @@ func TestCapabilityCallsCrossProcesses(t *testing.T) {
 	site.Write("bank.yaml", fmt.Sprintf("plugins: {bank: {use: bank, url: %q}}", bank.URL))
 	server := site.Serve()
 	const order = `call shop {"call":["charge"]}`
-	expectIn(t, server.Ask("early", order).Reply, "no worker has announced")
-
+	server.Send("s", order) // it waits for its provider
 	provider := site.Serve("tool-worker", "-c", "bank.yaml")
-	awaitWorker(t, site, "charge", "ready")
-	expect(t, "reply", server.Ask("s", order).Reply, "shop charge:1")
+	expect(t, "reply", server.Await("s").Reply, "shop charge:1")
 
 	server.Send("cut", order)
 	gate.Await(1)

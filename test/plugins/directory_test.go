@@ -87,6 +87,7 @@ func TestAnAgentOfDirectoriesAlone(t *testing.T) {
 plugins:
   model: {use: parrot}
   clerk: {use: clerk}
+  diary: {use: diary}
   vault: {use: vault, key: "${VAULT_KEY}"}
 agents:
   default: {model: model, tools: [clerk]}
@@ -100,6 +101,7 @@ agents:
 
 	expectIn(t, server.Ask("crash", "clerk_crash").Reply, "The outcome of this call is unknown (the plugin exited: exit status 1")
 	expect(t, "reply after the crash", server.Ask("s", "clerk_open").Reply, "opened with [redacted]")
+	server.AwaitLog("observed clerk.asking", 2)
 	expect(t, "the secret is in the server's log", strings.Contains(server.Stderr(), "a-secret"), false)
 	site.Audit()
 }

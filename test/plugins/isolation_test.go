@@ -90,6 +90,22 @@ agents:
 	site.Write("database", "")
 	awaitWorker(t, site, "late", "ready")
 	expect(t, "reply", ask().Turn().Reply, "late")
+	server.Stop()
+}
+
+func TestAPluginThatHangsInItsStartHoldsBackNoOther(t *testing.T) {
+	site := newSite(t)
+	site.Write("reel.yaml", fmt.Sprintf(`
+plugins:
+  model: {%s}
+  stuck: {use: puppet, stuck: true}
+  good: {use: puppet}
+agents:
+  default: {model: model, tools: [good]}
+`, harness.NewProvider(t, harness.Obey).Entry().Settings))
+	server := site.Serve()
+	expect(t, "reply", server.Ask("s", "call good {}").Reply, "good")
+	server.Stop()
 }
 
 func TestTwoInstancesOfOnePlugin(t *testing.T) {

@@ -70,6 +70,8 @@ type puppetSettings struct {
 	Label string `json:"label,omitzero"`
 	// Needs is a file without which it does not start.
 	Needs string `json:"needs,omitzero"`
+	// Stuck makes its start last until the process stops.
+	Stuck bool `json:"stuck,omitzero"`
 }
 
 // orders is a puppet's arguments, in the order in which it follows them.
@@ -86,7 +88,10 @@ func newPuppet(env plugin.Env, settings puppetSettings) (*puppet, error) {
 	return &puppet{puppetSettings: settings, env: env}, nil
 }
 
-func (p *puppet) Start(context.Context) (err error) {
+func (p *puppet) Start(ctx context.Context) (err error) {
+	if p.Stuck {
+		<-ctx.Done()
+	}
 	if p.Needs != "" {
 		_, err = os.Stat(p.Needs)
 	}

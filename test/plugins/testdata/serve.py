@@ -1,4 +1,4 @@
-"""A model that calls the tool that the user names, a tool that calls a capability, and its provider."""
+"""A model that calls the tool that the user names, a tool that calls a capability, its provider and an observer."""
 
 import json
 import sys
@@ -30,5 +30,9 @@ for line in sys.stdin:
         send(id=this, result=json.loads(next(sys.stdin))["result"])
     elif method == "provide":
         send(id=this, result={"content": "opened with " + settings["key"]})
+    elif method == "observe":
+        for event in params["events"]:
+            print("observed", event["type"], file=sys.stderr)
+        send(id=this, result={})
     elif this is not None:
         send(id=this, result={})
