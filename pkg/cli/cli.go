@@ -78,10 +78,10 @@ func (a *app) root() *cobra.Command {
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			a.running, a.place = true, placeFlags(cmd.Flags())
-			return a.settings.check(&a.secrets)
+			return a.check(&a.secrets)
 		},
 	}
-	a.settings.register(root.PersistentFlags())
+	a.register(root.PersistentFlags())
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
 		for _, command := range commands {

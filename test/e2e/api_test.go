@@ -39,7 +39,7 @@ func TestAPIRefusesBadRequests(t *testing.T) {
 		{"POST /v1/sessions/s/messages", `{"content":1}`, 400, "content"},
 		{"POST /v1/sessions/s/messages", `{"contnet":"hello"}`, 400, "contnet"},
 		{"POST /v1/sessions/s/messages", `{"content":"hello","mode":"rush"}`, 400, "rush"},
-		{"POST /v1/sessions/s/messages", `{"content":"hello","agent":"defualt"}`, 400, "default"},
+		{"POST /v1/sessions/s/messages", `{"content":"hello","agent":"defaults"}`, 400, "did you mean"},
 		{"POST /v1/sessions/s/messages?wait=perhaps", hello, 400, "perhaps"},
 		{"POST /v1/sessions/a.b/messages", hello, 400, "letters, digits"},
 		{"POST /v1/sessions/%3E/messages?wait=true", hello, 400, "letters, digits"},

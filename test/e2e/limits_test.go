@@ -38,6 +38,9 @@ func TestALargeResultReachesTheModelWhole(t *testing.T) {
 }
 
 func TestAMessageAtTheLimit(t *testing.T) {
+	if harness.Race() {
+		t.Skip("the race detector makes 16 MiB slower than the gateway's patience")
+	}
 	largest := strings.Repeat("x", events.MaxValue)
 	site := newSite(t, comparing(t, largest))
 	server := site.Serve()

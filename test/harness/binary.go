@@ -46,6 +46,12 @@ func Binary(t testing.TB) string {
 	return path
 }
 
+// Race reports whether the tests run under the race detector.
+func Race() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
 var build = sync.OnceValues(func() (_ string, err error) {
 	if path := os.Getenv("REEL_TEST_BINARY"); path != "" {
 		return filepath.Abs(path)
@@ -57,10 +63,8 @@ var build = sync.OnceValues(func() (_ string, err error) {
 	for _, dir := range []string{"cmd", "internal", "pkg", "plugins", "services"} {
 		_ = filepath.WalkDir(filepath.Join(testenv.Root(), dir), func(string, fs.DirEntry, error) error { return nil })
 	}
-	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 	path := filepath.Join(buildDir, "reel")
-	cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-ldflags=-w", "-o", path, "./cmd/reel")
+	cmd := exec.Command("go", "build", fmt.Sprint("-race=", Race()), "-ldflags=-w", "-o", path, "./cmd/reel")
 	cmd.Dir = testenv.Root()
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("cannot build reel: %w\n%s", err, output)
