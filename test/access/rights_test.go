@@ -53,7 +53,7 @@ func TestWhoMaySayWhat(t *testing.T) {
 			"reel.to.tool.invoices.work.any":   "",
 			"reel.to.model.gpt.abort":          "",
 			"reel.turn.s":                      "",
-			"reel.service.kernel":              "", // it would take a share of the sessions, and never serve them
+			"reel.service.kernel":              "",                 // it would take a share of the sessions, and never serve them
 			"reel.command.1":                   "gateway operator", // messages and approvals
 			"reel.from.model.gpt.1":            "model-worker",
 			"reel.from.capability.rerank.1":    "tool-worker",
