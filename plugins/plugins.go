@@ -3,6 +3,7 @@ package plugins
 
 import (
 	"github.com/reel/reel/pkg/plugin"
+	"github.com/reel/reel/plugins/hook/shrink"
 	"github.com/reel/reel/plugins/model/anthropic"
 	"github.com/reel/reel/plugins/model/deepseek"
 	"github.com/reel/reel/plugins/model/openai"
@@ -23,5 +24,6 @@ func BuiltIn() []plugin.Factory {
 		command.Factory(), httptool.Factory(), mcp.Factory(), table.Factory(),
 		jsonl.Factory(),
 		react.Factory(),
+		shrink.Factory(),
 	}
 }

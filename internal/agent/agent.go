@@ -2,11 +2,8 @@
 package agent
 
 import (
-	"slices"
-
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/suggest"
-	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -35,43 +32,10 @@ func Pick(cfg *config.Config, name string) (*config.Agent, error) {
 	return nil, protocol.Errorf(protocol.CodeInvalid, "there is no agent %.100q%s", name, suggest.Hint(name, names))
 }
 
-// Resolve binds an agent's model and tools to what the catalog offers.
-func Resolve(a *config.Agent, catalog Catalog) (*events.Agent, error) {
-	offer, err := catalog(protocol.Address{Kind: plugin.KindModel, Name: a.Model})
-	if err != nil {
-		return nil, err
-	}
-	resolved := &events.Agent{Name: a.Name, System: a.System, Model: offer.Bind(a.Model), Strategy: a.Strategy, MaxSteps: a.MaxSteps}
-	var names []string
-	owners := map[string]string{}
-	for _, entry := range a.Tools {
-		if offer, err = catalog(protocol.Address{Kind: plugin.KindTool, Name: entry}); err != nil {
-			return nil, err
-		}
-		for _, info := range offer.Tools {
-			if other, taken := owners[info.Name]; taken {
-				return nil, protocol.Errorf(protocol.CodeInvalid, "agent %s gets the tool %q from both %s and %s", a.Name, info.Name, other, entry)
-			}
-			owners[info.Name], names = entry, append(names, info.Name)
-			resolved.Tools = append(resolved.Tools, events.Tool{
-				ToolSpec: info.ToolSpec, Binding: offer.Bind(entry), Idempotent: info.Idempotent,
-				Approve: slices.Contains(a.Approve, entry) || slices.Contains(a.Approve, info.Name),
-			})
-		}
-	}
-	// A misspelt entry would let the tool that it was meant for run unasked.
-	for _, entry := range a.Approve {
-		if owners[entry] == "" && !slices.Contains(a.Tools, entry) {
-			return nil, protocol.Errorf(protocol.CodeInvalid, "agent %s lists %q under approve, but has no such tool%s", a.Name, entry, suggest.Hint(entry, names))
-		}
-	}
-	return resolved, nil
-}
-
 // Described returns a plugin's offer if the config alone says all of it. A tool that describes itself has to be asked.
 func Described(cfg *config.Config, address protocol.Address) (protocol.Offer, bool) {
 	p := cfg.Plugin(address.Name)
-	if p == nil || address.Kind == plugin.KindTool && p.Description == "" && len(p.Parameters) == 0 {
+	if p == nil || p.Address() != address || address.Kind == plugin.KindTool && p.Description == "" && len(p.Parameters) == 0 {
 		return protocol.Offer{}, false
 	}
 	offer := p.Offer()

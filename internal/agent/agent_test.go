@@ -31,7 +31,7 @@ func TestResolve(t *testing.T) {
 		{"shop bank", "", `"refund" from both shop and bank`},
 		{"absent", "", `nobody serves tool "absent"`},
 	} {
-		resolved, err := agent.Resolve(&config.Agent{Model: "brain", Tools: strings.Fields(c.tools), Approve: strings.Fields(c.approve)}, catalog)
+		resolved, err := agent.Resolve(&config.Config{}, &config.Agent{Model: "brain", Tools: strings.Fields(c.tools), Approve: strings.Fields(c.approve)}, catalog)
 		got := fmt.Sprint(err)
 		if err == nil {
 			got = ""

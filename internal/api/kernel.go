@@ -23,6 +23,20 @@ type Command struct {
 	Cancel   *events.Cancel      `json:"cancel,omitzero"`
 	Approval *events.Approval    `json:"approval,omitzero"`
 	Settle   *events.ToolSettled `json:"settle,omitzero"`
+	Feedback *events.Feedback    `json:"feedback,omitzero"`
+	// Child comes from a parent session's kernel, and Nudge from a child's that has news.
+	Child *ChildOrders `json:"child,omitzero"`
+	Nudge bool         `json:"nudge,omitzero"`
+}
+
+// ChildOrders is what a child session must be brought to. What it has already done is passed over.
+type ChildOrders struct {
+	Send Send `json:"send"`
+	// Verdict answers the child's approval_requested event Held.
+	Verdict  *events.Approval `json:"verdict,omitzero"`
+	Held     uint64           `json:"held,omitzero"`
+	Approver string           `json:"approver,omitzero"`
+	Cancel   bool             `json:"cancel,omitzero"`
 }
 
 // Send is a user message with all that its turn needs, so that kernels need no config.
@@ -47,6 +61,9 @@ type Outcome struct {
 	// Turn is the turn that the command concerns.
 	Turn  protocol.Turn `json:"turn,omitzero"`
 	Agent string        `json:"agent,omitzero"`
+	// Result and Hold answer ChildOrders, once the child has ended or waits.
+	Result *events.ToolResult        `json:"result,omitzero"`
+	Hold   *events.ApprovalRequested `json:"hold,omitzero"`
 }
 
 // Turns carries a protocol.Turn whenever one of the session's turns ends or waits. Delivery is not assured.

@@ -58,7 +58,7 @@ func TestTheNextProcessTakesOverWhenTheHostLeaves(t *testing.T) {
 		t.Fatalf("the guest is not on the host's server (%v)", err)
 	}
 	note := func(at sessionlog.Position) (sessionlog.Position, error) {
-		return log.Append(t.Context(), at, events.Running, []events.Event{{SessionID: "s", Seq: at.Seq + 1, Payload: &events.Note{}}})
+		return log.Append(t.Context(), at, sessionlog.Standing{Status: events.Running}, []events.Event{{SessionID: "s", Seq: at.Seq + 1, Payload: &events.Note{}}})
 	}
 	at, err := note(sessionlog.Position{})
 	if err != nil {

@@ -87,11 +87,9 @@ func (c *Client) Await(ctx context.Context, id string, start func() (api.Outcome
 	for poll := time.Tick(pollEvery); err == nil && turn.Status == events.Running; {
 		select {
 		case notice := <-notices:
-			if notice.Status != events.Waiting { // which may be old news by now, or about the turn ahead
-				if notice.Message == turn.Message {
-					turn = notice
-				}
-				continue
+			// Any other may be old news, or about the turn ahead, or about one that the message has steered.
+			if notice.Status != events.Waiting && notice.Message == turn.Message {
+				return notice, nil
 			}
 		case <-poll:
 		case <-ctx.Done():

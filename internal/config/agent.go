@@ -32,25 +32,33 @@ func (b *builder) addAgent(entry *node) {
 	}
 	agent := &Agent{
 		Name: entry.key, Model: keys.Model, System: keys.System, MaxSteps: int(keys.MaxSteps),
-		Strategy: events.Strategy{Use: keys.Strategy},
+		Description: keys.Description, MaxDepth: int(keys.MaxDepth), Budget: keys.Budget, ApprovalTimeout: keys.ApprovalTimeout,
 	}
 	if agent.MaxSteps == 0 {
 		b.refuse(one("max_steps", ""), "must be at least 1")
 	}
-	if model := one("model", keys.Model); b.isDisabled(model.name) {
-		b.refuse(model, "the model %q is disabled at %s", model.name, b.disabled[model.name].get("enabled").position)
+	b.checkModel(one("model", keys.Model))
+	for _, model := range each("models", keys.Models) {
+		b.addModel(agent, model)
+	}
+	strategy := one("strategy", keys.Strategy)
+	if b.isDisabled(strategy.name) {
+		b.refuse(strategy, "the strategy %q is disabled at %s", strategy.name, b.disabled[strategy.name].get("enabled").position)
+	}
+	if p := b.plugins[strategy.name]; entry.get("strategy").isNull() && (p == nil || p.Factory.Manifest.Kind != plugin.KindStrategy) {
+		agent.Strategy = Adviser{Name: strategy.name, Use: strategy.name}
 	} else {
-		b.checkKind(model, plugin.KindModel)
+		agent.Strategy, _ = b.adviser(agent, strategy, plugin.KindStrategy)
 	}
-	if !entry.get("strategy").isNull() {
-		agent.Strategy = b.strategy(one("strategy", keys.Strategy))
-	} else if p := b.plugins[keys.Strategy]; p != nil && p.Factory.Manifest.Kind == plugin.KindStrategy {
-		agent.Strategy = b.strategy(one("strategy", keys.Strategy))
-	}
+	b.addHooks(agent, each("hooks", keys.Hooks), keys.Shrink)
 	listed := map[string]bool{}
 	for _, tool := range each("tools", keys.Tools) {
 		if listed[tool.name] {
 			b.refuse(tool, "%.80q is listed twice", tool.name)
+		} else if b.namesAgent(tool.name) {
+			if b.checkAgent(tool) {
+				agent.Tools, agent.Children, agent.Peers = append(agent.Tools, tool.name), append(agent.Children, tool.name), append(agent.Peers, tool.name)
+			}
 		} else if !b.isDisabled(tool.name) {
 			b.checkKind(tool, plugin.KindTool)
 			agent.Tools = append(agent.Tools, tool.name)
@@ -62,7 +70,81 @@ func (b *builder) addAgent(entry *node) {
 			agent.Approve = append(agent.Approve, tool.name)
 		}
 	}
+	b.checkBudget(agent, one("budget", ""))
 	b.config.Agents = append(b.config.Agents, agent)
+}
+
+func (b *builder) checkModel(m mention) {
+	if b.isDisabled(m.name) {
+		b.refuse(m, "the model %q is disabled at %s", m.name, b.disabled[m.name].get("enabled").position)
+	} else {
+		b.checkKind(m, plugin.KindModel)
+	}
+}
+
+func (b *builder) addModel(agent *Agent, m mention) {
+	if m.name != agent.Model && !slices.Contains(agent.Models, m.name) {
+		b.checkModel(m)
+		agent.Models = append(agent.Models, m.name)
+	}
+}
+
+func (b *builder) addHooks(agent *Agent, hooks []mention, shrink bool) {
+	has := func(name string) bool {
+		return slices.ContainsFunc(agent.Hooks, func(h Adviser) bool { return h.Name == name })
+	}
+	for _, m := range hooks {
+		if has(m.name) {
+			b.refuse(m, "%.80q is listed twice", m.name)
+		} else if hook, ok := b.adviser(agent, m, plugin.KindHook); ok {
+			agent.Hooks = append(agent.Hooks, hook)
+		}
+	}
+	// It goes last, so that the agent's own hooks have the first try at an overflow.
+	if factory, ok := b.registry.Lookup("shrink"); ok && shrink && !has("shrink") {
+		agent.Hooks = append(agent.Hooks, Adviser{Name: "shrink", Use: "shrink", Points: factory.Manifest.Points})
+	}
+}
+
+// namesAgent reports whether a name in a list of tools is an agent's. A plugin of the same name comes first.
+func (b *builder) namesAgent(name string) bool {
+	_, isPlugin := b.plugins[name]
+	return !isPlugin && !b.external[name] && b.disabled[name] == nil && b.config.root.get("agents").get(name) != nil
+}
+
+// checkAgent makes sure that a name is that of an enabled agent.
+func (b *builder) checkAgent(m mention) bool {
+	agents := b.config.root.get("agents")
+	entry := agents.get(m.name)
+	if entry == nil {
+		var names []string
+		for _, other := range agents.values() {
+			names = append(names, other.key)
+		}
+		b.refuse(m, "there is no agent %.80q%s", m.name, suggest.Hint(m.name, names))
+		return false
+	}
+	before := len(b.faults)
+	enabled, _ := b.enabled("agents", entry, "model")
+	if b.faults = b.faults[:before]; !enabled { // the entry's own faults are reported with it
+		b.refuse(m, "the agent %q is disabled", m.name)
+	}
+	return enabled
+}
+
+// checkBudget refuses a limit that would never be reached.
+func (b *builder) checkBudget(agent *Agent, m mention) {
+	for _, limit := range []events.Spend{agent.Budget.Turn, agent.Budget.Session} {
+		if limit.Steps < 0 || limit.Tokens < 0 || limit.Cost < 0 || limit.Time < 0 {
+			b.refuse(m, "must not be negative")
+		}
+		for _, name := range append([]string{agent.Model}, agent.Models...) {
+			if p := b.plugins[name]; limit.Cost > 0 && p != nil && p.Price == nil {
+				b.refuse(m, "limits cost, so the model %q needs a price", name)
+				return
+			}
+		}
+	}
 }
 
 func (b *builder) refuse(m mention, format string, args ...any) { b.add(m.at, m.path, format, args...) }
@@ -74,6 +156,7 @@ func (b *builder) isDisabled(name string) bool { return b.disabled[name] != nil 
 func (b *builder) checkKind(m mention, kind plugin.Kind) {
 	p, configured := b.plugins[m.name]
 	switch {
+	case p != nil && p.Factory.Manifest.Kind == plugin.KindMemory && (kind == plugin.KindTool || kind == plugin.KindHook):
 	case p != nil && p.Factory.Manifest.Kind != kind:
 		b.refuse(m, "%q is a %s, not a %s", m.name, p.Factory.Manifest.Kind, kind)
 	case !configured && !b.external[m.name] && !b.full():
@@ -89,37 +172,6 @@ func (b *builder) namesOf(kind plugin.Kind) (names []string) {
 		}
 	}
 	return names
-}
-
-// strategy resolves the name of an entry under plugins, or else of a factory.
-func (b *builder) strategy(m mention) events.Strategy {
-	p, configured := b.plugins[m.name]
-	if p != nil && p.Factory.Manifest.Kind == plugin.KindStrategy {
-		strategy := events.Strategy{Use: p.Factory.Manifest.Name}
-		if len(p.settings.children) > 0 {
-			strategy.Settings = p.convert(&converter{})
-		}
-		return strategy
-	}
-	factories := slices.DeleteFunc(b.registry.Names(), func(name string) bool {
-		factory, _ := b.registry.Lookup(name)
-		return factory.Manifest.Kind != plugin.KindStrategy
-	})
-	switch {
-	case b.disabled[m.name] != nil:
-		b.refuse(m, "the strategy %q is disabled at %s", m.name, b.disabled[m.name].get("enabled").position)
-	case slices.Contains(factories, m.name):
-		if settings, err := b.registry.Settings(m.name); err != nil {
-			b.refuse(m, "%v", err)
-		} else if required := settings.Shape.Required; len(required) > 0 {
-			b.refuse(m, "%q needs the setting %q: give it an entry under plugins, and name that", m.name, required[0])
-		}
-	case configured:
-		b.checkKind(m, plugin.KindStrategy)
-	case !b.full():
-		b.refuse(m, "there is no strategy %.80q%s", m.name, suggest.Hint(m.name, append(b.namesOf(plugin.KindStrategy), factories...)))
-	}
-	return events.Strategy{Use: m.name}
 }
 
 // checkApproval makes sure that a name is one of an agent's tools, or "<entry>_<tool>" for one that

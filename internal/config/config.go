@@ -43,6 +43,8 @@ type Plugin struct {
 	Concurrency int
 	RateLimit   float64
 
+	// Price is for models only.
+	Price *events.Price
 	// Since is where an observer starts if it is new. The zero time is the beginning.
 	Since time.Time
 
@@ -63,7 +65,16 @@ type Agent struct {
 	Name, Model, System string
 	Tools, Approve      []string
 	MaxSteps            int
-	Strategy            events.Strategy
+	Strategy            Adviser
+	Hooks               []Adviser
+	// Models holds those besides Model that its strategy and hooks may name.
+	Models []string
+	// Peers holds the agents that it can reach, and Children those of them that are among its Tools.
+	Peers, Children []string
+	Description     string
+	MaxDepth        int
+	Budget          events.Budget
+	ApprovalTimeout events.Duration
 }
 
 // Plugin returns the enabled plugin of that name, or nil.

@@ -45,6 +45,15 @@ type callKeys struct {
 	RateLimit   rate            `json:"rate_limit,omitzero" jsonschema:"The most calls in a period, such as 5/s or 100/m. The default is no limit."`
 }
 
+type modelKeys struct {
+	callKeys
+	priceKeys
+}
+
+type priceKeys struct {
+	Price *events.Price `json:"price,omitzero" jsonschema:"The price of a million tokens, for costs and budgets."`
+}
+
 type toolKeys struct {
 	callKeys
 	Description string                    `json:"description,omitzero" jsonschema:"What the model is told that the tool does."`
@@ -68,23 +77,33 @@ type observingToolKeys struct {
 
 type agentKeys struct {
 	switchKeys
-	Model    string   `json:"model" jsonschema:"The name of a model under plugins or external."`
-	System   string   `json:"system,omitzero" jsonschema:"The system prompt, sent as it is."`
-	Tools    []string `json:"tools,omitzero" jsonschema:"The names of the tools that the agent may call."`
-	Approve  []string `json:"approve,omitzero" jsonschema:"The tools whose calls wait for a person."`
-	MaxSteps uint32   `json:"max_steps,omitzero" jsonschema:"The most model calls in one turn. The default is 50."`
-	Strategy string   `json:"strategy,omitzero" jsonschema:"A strategy plugin, or an entry under plugins that uses one. The default is react."`
+	Model           string          `json:"model" jsonschema:"The name of a model under plugins or external."`
+	System          string          `json:"system,omitzero" jsonschema:"The system prompt, sent as it is."`
+	Tools           []string        `json:"tools,omitzero" jsonschema:"The names of the tools, and of other agents, that the agent may call."`
+	Approve         []string        `json:"approve,omitzero" jsonschema:"The tools whose calls wait for a person."`
+	MaxSteps        uint32          `json:"max_steps,omitzero" jsonschema:"The most model calls in one turn. The default is 50."`
+	Strategy        string          `json:"strategy,omitzero" jsonschema:"A strategy plugin, or an entry under plugins that uses one. The default is react."`
+	Hooks           []string        `json:"hooks,omitzero" jsonschema:"Hook plugins, or entries under plugins or external, in the order in which they are consulted."`
+	Shrink          bool            `json:"shrink,omitzero" jsonschema:"Whether a conversation that no longer fits the model is made smaller. The default is true."`
+	Models          []string        `json:"models,omitzero" jsonschema:"Other models that a strategy or hook in a worker may name."`
+	Budget          events.Budget   `json:"budget,omitzero" jsonschema:"Limits in steps, tokens, cost and time."`
+	ApprovalTimeout events.Duration `json:"approval_timeout,omitzero" jsonschema:"How long a call may wait for a person before it is denied. The default is for ever."`
+	Description     string          `json:"description,omitzero" jsonschema:"What another agent is told, if it has this one as a tool."`
+	MaxDepth        uint8           `json:"max_depth,omitzero" jsonschema:"How many levels of agents it may call as tools. The default is 3."`
 }
 
 // loggedKeys are written to the log, so no variable is expanded in them.
 var loggedKeys = []string{"system", "description", "parameters"}
 
-var agentDefaults = agentKeys{MaxSteps: 50, Strategy: "react"}
+var agentDefaults = agentKeys{MaxSteps: 50, Strategy: "react", Shrink: true, MaxDepth: 3}
 
 var callDefaults = map[plugin.Kind]callKeys{
 	plugin.KindModel:      {Timeout: events.Duration(10 * time.Minute), Retries: 3},
 	plugin.KindTool:       {Timeout: events.Duration(time.Minute), Retries: 2},
 	plugin.KindCapability: {Timeout: events.Duration(time.Minute), Retries: 2},
+	plugin.KindHook:       {Timeout: events.Duration(10 * time.Second), Retries: 2},
+	plugin.KindStrategy:   {Timeout: events.Duration(10 * time.Second), Retries: 2},
+	plugin.KindMemory:     {Timeout: events.Duration(time.Minute), Retries: 2},
 	plugin.KindObserver:   {Timeout: events.Duration(time.Minute)},
 }
 
@@ -101,13 +120,13 @@ func defaultKeys(factory plugin.Factory) (keys observingToolKeys) {
 type shape = jsonschema.Schema
 
 type keyShapes struct {
-	file, switches, entry, call, tool, observer, observingTool, agent *shape
+	file, switches, entry, call, model, tool, observer, observingTool, agent *shape
 }
 
 var shapes = sync.OnceValue(func() keyShapes {
 	return keyShapes{
 		file: derive[fileKeys](), switches: derive[switchKeys](), entry: derive[entryKeys](),
-		call: derive[callKeys](), tool: derive[toolKeys](), agent: derive[agentKeys](),
+		call: derive[callKeys](), model: derive[modelKeys](), tool: derive[toolKeys](), agent: derive[agentKeys](),
 		observer: derive[observerKeys](), observingTool: derive[observingToolKeys](),
 	}
 })
@@ -122,20 +141,19 @@ func derive[T any]() *shape {
 
 // commonShape describes the keys that the host handles for a plugin.
 func commonShape(manifest plugin.Manifest) *shape {
-	kind := manifest.Kind
-	if len(manifest.Subscribes) > 0 && kind != plugin.KindStrategy {
-		if kind == plugin.KindTool {
-			return shapes().observingTool
-		}
+	switch observes := len(manifest.Subscribes) > 0; {
+	case manifest.Pure():
+		return shapes().entry
+	case observes && manifest.Kind == plugin.KindTool:
+		return shapes().observingTool
+	case observes:
 		return shapes().observer
-	}
-	switch kind {
-	case plugin.KindModel, plugin.KindCapability, plugin.KindObserver:
-		return shapes().call
-	case plugin.KindTool:
+	case manifest.Kind == plugin.KindModel:
+		return shapes().model
+	case manifest.Kind == plugin.KindTool:
 		return shapes().tool
 	default:
-		return shapes().entry
+		return shapes().call
 	}
 }
 

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/reel/reel/pkg/events"
 )
 
 const sample = `# A shop.
@@ -51,10 +49,10 @@ agents:
 func TestLoad(t *testing.T) {
 	cfg := files{"reel.yaml": sample}.mustLoad(t)
 	want := []*Agent{{
-		Name: "default", Model: "gpt", System: "Say ${HI}.\n\nThen $${BYE}.\n", MaxSteps: 50, Strategy: events.Strategy{Use: "react"},
+		Name: "default", Model: "gpt", System: "Say ${HI}.\n\nThen $${BYE}.\n", MaxSteps: 50, MaxDepth: 3, Strategy: Adviser{Name: "react", Use: "react"},
 		Tools: []string{"lookup", "refund", "files", "billing"}, Approve: []string{"refund", "files_write", "billing_pay"},
 	}, {
-		Name: "second", Model: "billing", MaxSteps: 7, Strategy: events.Strategy{Use: "react", Settings: []byte(`{"count":3}`)},
+		Name: "second", Model: "billing", MaxSteps: 7, MaxDepth: 3, Strategy: Adviser{Name: "careful", Use: "react", Settings: []byte(`{"count":3}`)},
 	}}
 	if !reflect.DeepEqual(cfg.Agents, want) || cfg.Agent("second") != cfg.Agents[1] || cfg.Agent("third") != nil {
 		t.Errorf("agents: %+v, %+v", cfg.Agents[0], cfg.Agents[1])

@@ -15,7 +15,8 @@ func (p *Plugin) Address() protocol.Address {
 func (p *Plugin) Offer() protocol.Offer {
 	manifest := p.Factory.Manifest
 	return protocol.Offer{
-		Use: manifest.Name, Version: manifest.Version, Timeout: events.Duration(p.Timeout), Retries: p.Retries, Requires: manifest.Requires, Since: p.Since,
+		Use: manifest.Name, Version: manifest.Version, Timeout: events.Duration(p.Timeout), Retries: p.Retries,
+		Requires: manifest.Requires, Price: p.Price, Points: manifest.Points, Since: p.Since,
 	}
 }
 

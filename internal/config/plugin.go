@@ -64,13 +64,22 @@ func (b *builder) findFactory(p *Plugin) bool {
 }
 
 func (b *builder) readCommonKeys(p *Plugin, common *node, s *shape) {
-	keys := defaultKeys(p.Factory)
+	var keys struct { // the shape refuses those that are another kind's
+		observingToolKeys
+		priceKeys
+	}
+	if !p.Factory.Manifest.Pure() {
+		keys.observingToolKeys = defaultKeys(p.Factory)
+	}
 	if !b.decode(common, p.path(), s, &keys) {
 		return
 	}
 	p.Timeout, p.Retries = time.Duration(keys.Timeout), int(keys.Retries)
 	p.Concurrency, p.RateLimit = int(keys.Concurrency), float64(keys.RateLimit)
-	p.Description, p.Idempotent, p.Since = keys.Description, keys.Idempotent, keys.Since.at
+	p.Description, p.Idempotent, p.Since, p.Price = keys.Description, keys.Idempotent, keys.Since.at, keys.Price
+	if price := p.Price; price != nil && (price.Input < 0 || price.Output < 0 || price.Cached != nil && *price.Cached < 0) {
+		b.add(common.get("price").position, p.path()+".price", "must not be negative")
+	}
 	if timeout := common.get("timeout"); timeout != nil && p.Timeout <= 0 {
 		b.add(timeout.position, p.path()+".timeout", "must be longer than 0s")
 	}
@@ -101,11 +110,10 @@ func (f *faults) addSchemaError(n *node, path, prefix string, err error) {
 
 func (p *Plugin) path() string { return "plugins." + p.Name }
 
-// place is where the plugin's own settings sit. A strategy's are logged, so they take no variables.
+// place is where the plugin's own settings sit. A pure one's are logged, so they take no variables.
 func (p *Plugin) place() place {
-	kind := p.Factory.Manifest.Kind
 	return place{
-		path: p.path(), shape: p.schema.Shape, verbatim: kind == plugin.KindStrategy,
+		path: p.path(), shape: p.schema.Shape, verbatim: p.Factory.Manifest.Pure(),
 		otherKeys: commonShape(p.Factory.Manifest).PropertyOrder,
 	}
 }

@@ -23,6 +23,7 @@ import (
 // hosts maps each kind of plugin that has instances to the service that runs them.
 var hosts = map[plugin.Kind]string{
 	plugin.KindModel: modelworker.Name, plugin.KindTool: toolworker.Name, plugin.KindCapability: toolworker.Name,
+	plugin.KindHook: toolworker.Name, plugin.KindStrategy: toolworker.Name,
 	plugin.KindObserver: recorder.Name,
 }
 
@@ -62,7 +63,7 @@ type slot struct {
 	mu sync.Mutex
 	// Once it serves, providers has a worker for each capability, and workers one for each other address.
 	workers, providers []*worker.Worker
-	offer              func() protocol.Offer
+	services           []worker.Service
 	problem            error
 }
 
@@ -86,7 +87,7 @@ func (n *Node) initPlugins(cfg *config.Config) (_ *generation, err error) {
 }
 
 func (n *Node) wants(p *config.Plugin) bool {
-	if n.opts.Guest && p.Factory.Manifest.Kind == plugin.KindObserver {
+	if manifest := p.Factory.Manifest; manifest.Pure() || n.opts.Guest && manifest.Kind == plugin.KindObserver {
 		return false
 	}
 	return slices.Contains(n.opts.Services, hosts[p.Factory.Manifest.Kind]) && (!n.visiting() || !n.Roster.OnRoute(p.Address(), "").Ready())
@@ -197,17 +198,30 @@ func drain(ctx context.Context, workers []*worker.Worker) {
 	drains.Wait()
 }
 
-// await returns the slot's offer, once its first try at starting is over.
-func (s *slot) await(ctx context.Context) (protocol.Offer, error) {
+// ready waits for the slot's first try at starting, and returns what keeps it from serving.
+func (s *slot) ready(ctx context.Context) error {
 	select {
 	case <-s.tried:
 	case <-ctx.Done():
-		return protocol.Offer{}, fmt.Errorf("%s is still starting", s.instance.Config.Address())
+		return fmt.Errorf("%s is still starting", s.instance.Config.Address())
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.problem != nil {
-		return protocol.Offer{}, fmt.Errorf("%s is unavailable: %w", s.instance.Config.Address(), s.problem)
+		return fmt.Errorf("%s is unavailable: %w", s.instance.Config.Address(), s.problem)
 	}
-	return s.offer(), nil
+	return nil
+}
+
+// await returns what the slot offers at an address, once it is ready.
+func (s *slot) await(ctx context.Context, address protocol.Address) (protocol.Offer, error) {
+	if err := s.ready(ctx); err != nil {
+		return protocol.Offer{}, err
+	}
+	for _, service := range s.services {
+		if service.Address == address {
+			return service.Offer(), nil
+		}
+	}
+	return protocol.Offer{}, fmt.Errorf("%s does not serve %s", s.instance.Config.Address(), address)
 }

@@ -25,9 +25,9 @@ func (n *Node) resolve(ctx context.Context, name string) (*events.Agent, error) 
 	if err != nil {
 		return nil, err
 	}
-	return agent.Resolve(configured, func(address protocol.Address) (protocol.Offer, error) {
+	return agent.Resolve(g.config, configured, func(address protocol.Address) (protocol.Offer, error) {
 		if s := g.slots[address.Name]; s != nil {
-			return s.await(ctx)
+			return s.await(ctx, address)
 		}
 		return n.announced(ctx, g, address)
 	})
@@ -61,7 +61,7 @@ func (n *Node) workerFor(address protocol.Address) *presence.Worker {
 // Started waits until each of the node's plugins has had its first try at starting.
 func (n *Node) Started(ctx context.Context) {
 	for _, s := range n.plugins.current.Load().slots {
-		_, _ = s.await(ctx)
+		_ = s.ready(ctx)
 	}
 }
 
@@ -76,7 +76,7 @@ func (n *Node) Ready(ctx context.Context) error {
 	g := n.plugins.current.Load()
 	if !slices.Contains(n.opts.Services, gateway.Name) {
 		for _, s := range g.slots {
-			if _, err := s.await(ctx); err != nil {
+			if err := s.ready(ctx); err != nil {
 				return err
 			}
 		}
@@ -91,9 +91,9 @@ func (n *Node) Ready(ctx context.Context) error {
 	// One team's missing tool must not take the gateway away from every other agent.
 	var problems []error
 	for _, configured := range g.config.Agents {
-		_, err := agent.Resolve(configured, func(address protocol.Address) (protocol.Offer, error) {
+		_, err := agent.Resolve(g.config, configured, func(address protocol.Address) (protocol.Offer, error) {
 			if s := g.slots[address.Name]; s != nil {
-				return s.await(ctx)
+				return s.await(ctx, address)
 			}
 			if w := n.workerFor(address); w.Ready() {
 				return w.Offer, nil

@@ -15,7 +15,7 @@ import (
 func (n *Node) serve(g *generation, s *slot, problem error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.offer != nil {
+	if s.services != nil {
 		return
 	}
 	if s.problem == nil {
@@ -24,9 +24,8 @@ func (n *Node) serve(g *generation, s *slot, problem error) {
 	if s.problem = problem; problem != nil {
 		return
 	}
-	services := n.services(g, s)
-	s.offer = services[0].Offer
-	for _, service := range services {
+	s.services = n.services(g, s)
+	for _, service := range s.services {
 		w, err := worker.Serve(n.broker.Conn, service)
 		if s.problem = errors.Join(s.problem, err); err == nil && service.Kind == plugin.KindCapability {
 			s.providers = append(s.providers, w)
@@ -52,6 +51,10 @@ func (n *Node) services(g *generation, s *slot) (services []worker.Service) {
 		services = append(services, service)
 	case plugin.KindTool:
 		services = append(services, base.WithTools(toolworker.Toolset(instance.(plugin.Tool), settings)))
+	case plugin.KindHook:
+		services = append(services, base.WithHook(instance.(plugin.Hook), offer.Points))
+	case plugin.KindStrategy:
+		services = append(services, base.WithStrategy(instance.(plugin.Strategy)))
 	}
 	manifest := settings.Factory.Manifest
 	for _, name := range manifest.Provides {

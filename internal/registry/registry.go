@@ -14,6 +14,7 @@ import (
 
 	"github.com/reel/reel/internal/schema"
 	"github.com/reel/reel/internal/suggest"
+	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -149,6 +150,11 @@ func Check(factory plugin.Factory) *plugin.SettingError {
 		return fault("version", "its manifest has no version")
 	case factory.New == nil:
 		return fault("", "its factory has no New")
+	case manifest.Kind == plugin.KindHook && len(manifest.Points) == 0,
+		slices.ContainsFunc(manifest.Points, func(p events.Point) bool { return !slices.Contains(events.Points, p) }):
+		return fault("points", "its manifest must list its points, from %v", events.Points)
+	case manifest.Pure() && len(manifest.Provides)+len(manifest.Requires)+len(manifest.Subscribes) > 0:
+		return fault("in_worker", "it is pure, so it can use neither capabilities nor events")
 	case manifest.Kind == plugin.KindCapability && len(manifest.Provides) == 0:
 		return fault("provides", "its manifest provides no capability")
 	case manifest.Kind == plugin.KindObserver && len(manifest.Subscribes) == 0:
@@ -173,4 +179,3 @@ func Check(factory plugin.Factory) *plugin.SettingError {
 	}
 	return nil
 }
-

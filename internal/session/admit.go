@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -38,7 +39,20 @@ func (s *State) admit(e *events.Event) error {
 		if s.Turn == nil {
 			return protocol.Errorf(protocol.CodeConflict, "session %s has no running turn", s.ID)
 		}
+	case *events.Timer:
+		if !s.due(e.Time) {
+			return ErrDuplicate
+		}
+	case *events.Feedback:
+		if e.Cause = cmp.Or(e.Cause, s.Seq); e.Cause > s.Seq {
+			return protocol.Errorf(protocol.CodeInvalid, "session %s has no event %d", s.ID, e.Cause)
+		}
+	case *events.ApprovalRequested:
+		err = s.admitChildHold(e.Cause, p)
 	case *events.Approval:
+		if s.due(e.Time) {
+			return protocol.Errorf(protocol.CodeUnavailable, "a deadline has passed, and its timer comes first")
+		}
 		e.Cause, err = s.pick(s.held(), e.Cause, "waits for approval")
 	case *events.ToolSettled:
 		err = s.admitSettlement(e, p)
@@ -65,6 +79,8 @@ func Key(payload events.Payload) string {
 		return p.Key
 	case *events.Cancel:
 		return p.Key
+	case *events.Feedback:
+		return p.Key
 	case *events.Approval:
 		return p.Key
 	case *events.ToolSettled:
@@ -83,7 +99,7 @@ func (s *State) admitAnswer(e *events.Event) error {
 	}
 	fits := attempts != nil
 	switch p := e.Payload.(type) {
-	case *events.ModelResponse:
+	case *events.ModelResponse, *events.ModelPartial:
 		fits = fits && call == nil
 	case *events.AttemptFailed:
 		fits = fits && p.Attempt == attempts.Attempt

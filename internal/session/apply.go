@@ -38,8 +38,9 @@ func (s *State) apply(e *events.Event) error {
 		if s.Defined == nil {
 			return errOutOfPlace
 		}
+		s.enqueue(e, p)
+	case *events.Feedback:
 		s.Keys[p.Key] = e.Seq
-		s.Queue = append(s.Queue, Queued{e.Seq, *p, e.TraceID, s.Defined})
 	case *events.TurnStart:
 		return s.startTurn(e)
 	case *events.ToolSettled:
@@ -53,19 +54,44 @@ func (s *State) apply(e *events.Event) error {
 	return nil
 }
 
+func (s *State) enqueue(e *events.Event, message *events.UserMessage) {
+	s.Keys[message.Key] = e.Seq
+	queued, place := Queued{Seq: e.Seq, Message: *message, TraceID: e.TraceID, Definition: s.Defined}, len(s.Queue)
+	switch {
+	case s.Turn != nil && message.Mode == events.ModeSteer:
+		queued.Steers = s.Turn.Seq
+	case s.Turn != nil && message.Mode == events.ModeInterrupt:
+		s.mustEnd(e.Seq, events.Cancelled, "")
+		place = 0
+	}
+	s.Queue = slices.Insert(s.Queue, place, queued)
+}
+
+// dequeue moves a queued message into the history.
+func (s *State) dequeue(i int) Queued {
+	next := s.Queue[i]
+	if s.Queue = slices.Delete(s.Queue, i, i+1); len(s.Queue) == 0 {
+		s.Queue = nil
+	}
+	s.History.add(events.Message{Role: events.RoleUser, Content: next.Message.Content, Images: next.Message.Images})
+	next.Message.Content, next.Message.Images = "", nil
+	return next
+}
+
+func (s *State) mustEnd(cause uint64, status events.Status, reason string) {
+	if s.Turn.Ending == nil {
+		s.Turn.Ending = &Ending{status, reason, cause}
+	}
+}
+
 func (s *State) startTurn(e *events.Event) error {
 	if s.Turn != nil || len(s.Queue) == 0 {
 		return errOutOfPlace
 	}
-	next := s.Queue[0]
-	if s.Queue = s.Queue[1:]; len(s.Queue) == 0 {
-		s.Queue = nil
-	}
-	s.History.add(events.Message{Role: events.RoleUser, Content: next.Message.Content})
-	next.Message.Content = "" // the history has it
+	next := s.dequeue(0)
 	s.Turn = &Turn{
 		Queued: next, Outcome: Outcome{Message: next.Seq, Status: events.Running}, StartedAt: e.Time, Cause: e.Seq,
-		Traceparent: s.Traceparent(&next), Epoch: next.Digest.with(s.Start.Seed).String(),
+		Traceparent: s.Traceparent(&next), Budget: next.Agent.Budget, Question: len(s.History.Messages) - 1, Model: next.Agent.Model.Plugin,
 	}
 	return nil
 }
@@ -74,20 +100,9 @@ func (s *State) applyInTurn(e *events.Event) error {
 	turn := s.Turn
 	switch p := e.Payload.(type) {
 	case *events.ModelRequest:
-		return s.openRequest(e)
-	case *events.ModelResponse:
-		if s.request(e.Cause) == nil {
-			return errOutOfPlace
-		}
-		s.History.add(assistantMessage(e.Seq, p))
-		turn.Request, turn.Response, turn.Cause = nil, p, e.Seq
-		turn.Outcome.Reply = len(s.History.Messages)
-		turn.Outcome.Usage.Add(p.Usage)
-	case *events.ModelError:
-		if s.request(e.Cause) == nil {
-			return errOutOfPlace
-		}
-		turn.Request, turn.Failure, turn.Cause = nil, &p.Error, e.Seq
+		return s.openRequest(e, p)
+	case *events.ModelPartial, *events.ModelResponse, *events.ModelError:
+		return s.applyToRequest(e)
 	case *events.AttemptFailed: // the retry or the result that comes with it changes the state
 	case *events.Retry:
 		attempts := s.attempts(e.Cause)
@@ -99,78 +114,108 @@ func (s *State) applyInTurn(e *events.Event) error {
 		if len(turn.Calls) >= len(s.History.last().Calls) {
 			return errOutOfPlace
 		}
-		turn.Response = nil
+		turn.Response, turn.Answer = nil, nil
 		turn.Calls = append(turn.Calls, &Call{Attempts: Attempts{Seq: e.Seq, Attempt: 1}, ToolCall: *p})
 	case *events.CapabilityCall:
 		s.openAside(e, p)
-	case *events.Note:
-		s.History.add(events.Message{Role: events.RoleUser, Content: p.Content})
-		s.tell(e.Cause)
+	case *events.HookDecision:
+		return s.applyAdvice(e, p)
 	case *events.Cancel:
 		s.Keys[p.Key] = e.Seq
-	case *events.TurnEnd:
-		turn.Outcome.Status, turn.Outcome.Error = p.Status, p.Error
-		s.Ended, s.Turn = append(s.Ended, turn.Outcome), nil
+		s.mustEnd(e.Seq, events.Cancelled, "")
+	case *events.Timer:
+		if s.Now = e.Time; s.outOfTime() != "" {
+			s.mustEnd(e.Seq, events.Failed, s.outOfTime())
+		}
+	case *events.Step, *events.Note, *events.Steer, *events.TurnEnd:
+		if !s.closeStep() {
+			return errOutOfPlace
+		}
+		return s.applyBetweenSteps(e)
 	default:
 		return s.applyToCall(e)
 	}
 	return nil
 }
 
-func (s *State) openRequest(e *events.Event) error {
-	turn, history := s.Turn, &s.History
-	if turn.Request != nil || len(turn.Calls) > 0 {
-		return errOutOfPlace
+func (s *State) applyBetweenSteps(e *events.Event) error {
+	turn := s.Turn
+	switch p := e.Payload.(type) {
+	case *events.Step:
+		return s.applyStep(p)
+	case *events.Note:
+		s.History.add(events.Message{Role: events.RoleUser, Content: p.Content})
+		s.tell(e.Cause)
+	case *events.Steer:
+		i := s.steering()
+		if i < 0 {
+			return errOutOfPlace
+		}
+		if s.Joined == nil {
+			s.Joined = map[uint64]uint64{}
+		}
+		s.Joined[s.dequeue(i).Seq] = turn.Seq
+	case *events.TurnEnd:
+		turn.Outcome.Status, turn.Outcome.Error = p.Status, p.Error
+		turn.Outcome.Spent, s.Spent = s.spent()
+		s.Ended, s.Turn = append(s.Ended, turn.Outcome), nil
 	}
-	turn.Request = &Request{Attempts: Attempts{Seq: e.Seq, Attempt: 1}}
-	if history.SentWith == turn.Digest {
-		turn.Request.From = history.Sent
-	}
-	history.Sent, history.SentWith = len(history.Messages), turn.Digest
-	turn.Response, turn.Failure, turn.Asides = nil, nil, nil
-	turn.Steps++
-	s.liftGuards()
 	return nil
 }
 
 func (s *State) applyToCall(e *events.Event) error {
 	call := s.call(e.Cause)
-	if call == nil || call.Result != nil || call.Via != nil && e.Type() == events.TypeToolResult {
+	if call == nil || call.Result != nil || (call.Via != nil) != (e.Type() == events.TypeCapabilityResult) && e.Type() != events.TypeToolStarted {
 		return errOutOfPlace
 	}
 	switch p := e.Payload.(type) {
 	case *events.ApprovalRequested:
-		call.Held = p.Reason
+		call.Held, call.HeldAt = p, e.Seq
 	case *events.Approval:
-		s.Keys[p.Key] = e.Seq
-		call.Held = ""
+		if call.Held != nil && call.Held.Child != nil {
+			call.Passed = &Passed{*p, call.Held.Child.Seq, e.Actor}
+		}
+		s.Keys[p.Key], call.Held = e.Seq, nil
 	case *events.ToolStarted:
 		call.Nonce, call.ClaimedAt = p.Nonce, e.Time
 	case *events.ToolResult:
-		call.Result, call.Held = p, ""
-		if p.Unknown {
-			s.doubt(call)
-		}
-		s.tell(p.Settles...)
-		s.closeStep(e.Seq)
+		s.closeCall(call, p)
+		s.Turn.Cause = e.Seq
 	case *events.CapabilityResult:
-		if call.Result = (*events.ToolResult)(p); p.Unknown {
-			s.doubt(call)
+		s.closeCall(call, (*events.ToolResult)(p))
+		if judged := s.call(call.Parent); judged != nil && call.Via.Point == events.PointCall {
+			judged.Judging = false
 		}
 	}
 	return nil
 }
 
-// closeStep moves the step's results into the history, in call order, once all are in.
-func (s *State) closeStep(seq uint64) {
+func (s *State) closeCall(call *Call, result *events.ToolResult) {
+	call.Result, call.Held = result, nil
+	if result.Unknown {
+		s.doubt(call)
+	}
+	if result.Child != nil {
+		s.applyChildOutcome(call, result.Child)
+	}
+	s.tell(result.Settles...)
+}
+
+// closeStep moves the step's results into the history, in call order, and reports false if some are not in.
+// It has no event of its own, since hooks may still change a result: whatever comes after the step calls it.
+func (s *State) closeStep() bool {
 	turn := s.Turn
-	if len(turn.Calls) < len(s.History.last().Calls) || slices.ContainsFunc(turn.Calls, func(c *Call) bool { return c.Result == nil }) {
-		return
+	if len(turn.Calls) == 0 {
+		return true
+	}
+	if len(turn.Calls) < len(s.History.last().Calls) || slices.ContainsFunc(turn.Calls, (*Call).pending) {
+		return false
 	}
 	for _, call := range turn.Calls {
 		s.History.add(events.Message{
-			Role: events.RoleTool, CallID: call.ID, Tool: call.Name, Content: call.Result.Content, IsError: call.Result.IsError,
+			Role: events.RoleTool, CallID: call.ID, Tool: call.Name, Content: call.Result.Content, Images: call.Result.Images, IsError: call.Result.IsError,
 		})
 	}
-	turn.Calls, turn.Cause = nil, seq
+	turn.Calls = nil
+	return true
 }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -17,37 +19,80 @@ func (s *State) hasCalls() bool {
 	return s.Turn.Response != nil && len(s.History.last().Calls) > 0
 }
 
-// openCalls logs the latest response's calls, then for each what judge returns: a result, a hold, or nil to run it.
-func (t *transition) openCalls(judge func(*Call) events.Payload) {
+// openCalls logs the latest response's calls, and then has each one judged.
+func (t *transition) openCalls(judge func(*Call)) {
+	cause := t.Turn.Cause
 	for _, call := range t.History.last().Calls {
-		t.emit(t.Turn.Cause, &events.ToolCall{ID: call.ID, Name: call.Name, Arguments: call.Arguments})
+		opened := &events.ToolCall{ID: call.ID, Name: call.Name, Arguments: call.Arguments}
+		if tool := t.Turn.tool(call.Name); tool != nil && tool.Agent {
+			opened.Child = t.childID(t.Seq + 1)
+		}
+		t.emit(cause, opened)
 	}
 	for _, call := range t.Turn.Calls {
-		if verdict := judge(call); verdict != nil {
-			t.emit(call.Seq, verdict)
+		judge(call)
+	}
+}
+
+// declineCalls answers calls that will not run, since every call needs a result.
+func (t *transition) declineCalls() {
+	if t.hasCalls() {
+		t.openCalls(func(call *Call) { t.close(call, errorResult("This call was not run.")) })
+		t.closeStep()
+	}
+}
+
+// screen passes a new call on to the policies, if it is valid.
+func (t *transition) screen(call *Call) {
+	tool := t.Turn.tool(call.Name)
+	if tool == nil {
+		t.close(call, errorResult(fmt.Sprintf("There is no tool %.100q. %s", call.Name, toolList(t.Turn.Agent))))
+	} else if err := t.checkArguments(tool, call.arguments()); err != nil {
+		t.close(call, errorResult(fmt.Sprintf("This call was not run, because %v. Correct it and call again.", err)))
+	} else if tool.Agent && (t.room() < 1 || t.Turn.Agent.Member(tool.Plugin) == nil) {
+		t.close(call, errorResult("This call was not run, because agents may not be nested any deeper (max_depth). Do the task yourself."))
+	} else {
+		t.consultHooks(events.PointCall, call, 0)
+	}
+}
+
+// release lets a call run that no policy has denied, unless it has to wait for a person.
+func (t *transition) release(call *Call) {
+	hold, expires := &events.ApprovalRequested{}, t.Turn.Agent.ApprovalTimeout
+	guards := t.guards(call.Name)
+	switch settlement := settlementResult(guards); {
+	case settlement != nil:
+		t.close(call, settlement)
+		return
+	case len(guards) > 0 || t.Start.Parent != nil && slices.Contains(t.Start.Parent.Guarded, call.Name):
+		hold.Reason = events.HoldUnknown
+	case call.Asked != nil:
+		hold.Reason, hold.Detail, expires = events.HoldPolicy, cmp.Or(call.Asked.Reason, call.Asked.Hook), cmp.Or(call.Asked.Expires, expires)
+	case t.Turn.tool(call.Name).Approve:
+		hold.Reason = events.HoldListed
+	default:
+		return
+	}
+	if expires > 0 {
+		hold.ExpiresAt = t.Now.Add(time.Duration(expires)).UTC()
+	}
+	t.emit(call.Seq, hold)
+}
+
+func (t *transition) expireApprovals() {
+	for _, call := range t.Turn.Calls {
+		if held := call.Held; held != nil && !held.ExpiresAt.IsZero() && !t.Now.Before(held.ExpiresAt) {
+			t.close(call, errorResult("This call was not run, because nobody approved it in time."))
 		}
 	}
 }
 
-// screen decides whether a new call may run.
-func (t *transition) screen(call *Call) events.Payload {
-	tool := t.Turn.tool(call.Name)
-	if tool == nil {
-		return errorResult(fmt.Sprintf("There is no tool %.100q. %s", call.Name, toolList(t.Turn.Agent)))
+// withhold keeps a result from the model if the turn ends before the hooks that process results have seen it.
+func (t *transition) withhold(call *Call) {
+	hooks := t.Turn.Agent.Hooks
+	if i := slices.IndexFunc(hooks, func(h events.Hook) bool { return slices.Contains(h.Points, events.PointResult) }); i >= 0 {
+		t.follow(events.Consult{Point: events.PointResult, Hook: hooks[i].Name}, call, events.Advice{}, errors.New("the turn is ending"))
 	}
-	if err := t.checkArguments(tool, call.arguments()); err != nil {
-		return errorResult(fmt.Sprintf("This call was not run, because %v. Correct it and call again.", err))
-	}
-	if guards := t.guards(call.Name); len(guards) > 0 {
-		if result := settlementResult(guards); result != nil {
-			return result
-		}
-		return &events.ApprovalRequested{Reason: events.HoldUnknown}
-	}
-	if tool.Approve {
-		return &events.ApprovalRequested{Reason: events.HoldListed}
-	}
-	return nil
 }
 
 // arguments returns the call's arguments. Models write nothing at all for a tool that takes none.
@@ -86,7 +131,7 @@ func (t *transition) answerHeldCalls() {
 		return
 	}
 	for _, call := range t.Turn.Calls {
-		if call.Held != events.HoldUnknown {
+		if call.Held == nil || call.Held.Reason != events.HoldUnknown {
 			continue
 		}
 		if result := settlementResult(t.guards(call.Name)); result != nil {

@@ -16,7 +16,7 @@ func (s *State) Asked(parent uint64, ordinal int) *Call {
 	if s.Turn == nil {
 		return nil
 	}
-	i := slices.IndexFunc(s.Turn.Asides, func(c *Call) bool { return c.Parent == parent && c.Via.Ordinal == ordinal })
+	i := slices.IndexFunc(s.Turn.Asides, func(c *Call) bool { return c.Parent == parent && c.Via.Point == "" && c.Via.Ordinal == ordinal })
 	if i < 0 {
 		return nil
 	}
@@ -41,6 +41,8 @@ func (s *State) admitCapabilityCall(parent uint64, p *events.CapabilityCall) err
 		depth++
 	}
 	switch earlier := s.Asked(parent, p.Ordinal); {
+	case p.Ordinal < 1 || p.Point != "":
+		return protocol.Errorf(protocol.CodeInvalid, "a plugin's capability call needs an ordinal from 1")
 	case earlier != nil && earlier.Name == p.Plugin && earlier.Arguments == p.Arguments:
 		return ErrDuplicate
 	case earlier != nil:
@@ -55,8 +57,10 @@ func (s *State) admitCapabilityCall(parent uint64, p *events.CapabilityCall) err
 
 func (s *State) openAside(e *events.Event, p *events.CapabilityCall) {
 	call := &Call{Attempts: Attempts{Seq: e.Seq, Attempt: 1}, ToolCall: events.ToolCall{Name: p.Plugin, Arguments: p.Arguments}, Via: p, Parent: e.Cause}
-	if parent := s.call(e.Cause); parent != nil {
-		call.Under = cmp.Or(parent.Under, parent.Name)
+	if p.Point == events.PointStrategy || slices.Contains([]events.Point{events.PointTurn, events.PointStep, events.PointFailure, events.PointReply}, p.Point) {
+		s.closeStep()
+	} else if parent := s.call(e.Cause); parent != nil {
+		call.Under, parent.Judging = cmp.Or(parent.Under, parent.Name), parent.Judging || p.Point == events.PointCall
 	}
 	s.Turn.Asides = append(s.Turn.Asides, call)
 }

@@ -5,10 +5,9 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
-	"time"
+	"slices"
 
 	"github.com/reel/reel/pkg/events"
-	"github.com/reel/reel/pkg/plugin"
 )
 
 // Actor is the actor of every decision.
@@ -29,16 +28,19 @@ func (m *Machine) Decide(s *State, input events.Event) ([]events.Event, error) {
 	switch p := input.Payload.(type) {
 	case *events.AttemptFailed:
 		t.retryOrClose(input.Cause, p)
+		t.afterEffect(input.Cause)
+	case *events.ModelResponse, *events.ToolResult, *events.CapabilityResult:
+		t.afterEffect(input.Cause)
 	case *events.Approval:
-		if !p.Approved {
-			t.emit(input.Cause, deniedResult(p.Reason))
+		if call := t.call(input.Cause); !p.Approved && call.Passed == nil {
+			t.close(call, deniedResult(p.Reason))
 		}
 	case *events.ToolSettled:
 		t.answerHeldCalls()
-	case *events.Cancel:
-		t.cancel(input.Seq)
+	case *events.Timer:
+		t.expireApprovals()
 	}
-	t.closeOrphans()
+	t.windDown()
 	t.proceed()
 	return t.events, nil
 }
@@ -65,126 +67,118 @@ func (t *transition) emit(cause uint64, payload events.Payload) uint64 {
 	return e.Seq
 }
 
-// proceed starts turns and asks their strategy, until something is in flight or nothing is left to do.
+// afterEffect does what follows an attempt's end.
+func (t *transition) afterEffect(seq uint64) {
+	t.closeOrphans()
+	if t.Turn.Ending == nil {
+		t.resume(seq)
+	} else if call := t.call(seq); call != nil && call.Via == nil && call.Result != nil {
+		t.withhold(call)
+	}
+}
+
+// proceed starts turns and moves them on, until something is in flight or nothing is left to do.
 func (t *transition) proceed() {
 	for {
-		switch {
-		case t.Turn == nil && len(t.Queue) > 0:
+		switch turn := t.Turn; {
+		case turn == nil && len(t.Queue) > 0:
 			t.emit(t.Queue[0].Seq, &events.TurnStart{Turn: len(t.Ended) + 1, Agent: t.Queue[0].Agent.Name})
-		case t.Turn != nil && t.Turn.Request == nil && len(t.Turn.Calls) == 0:
-			t.take(t.nextStep())
-		default:
+		case turn == nil || turn.Request != nil || slices.ContainsFunc(turn.Asides, (*Call).pending) || !t.closeStep():
 			return
+		case turn.Ending != nil:
+			t.endTurn(turn.Ending.Status, turn.Ending.Error)
+		case turn.Failure != nil:
+			t.consultHooks(events.PointFailure, nil, 0)
+		default:
+			t.consultStrategy()
 		}
 	}
 }
 
-// nextStep asks the strategy. A broken strategy fails its own turn and nothing else.
-func (t *transition) nextStep() (step plugin.Step) {
-	turn := t.Turn
-	fail := func(cause any) plugin.Step {
-		return plugin.Step{Action: plugin.EndTurn, Error: fmt.Sprintf("strategy %s failed: %v", turn.Agent.Strategy.Use, cause)}
-	}
-	defer func() {
-		if cause := recover(); cause != nil {
-			step = fail(cause)
-		}
-	}()
-	strategy, err := t.strategy(turn.Agent.Strategy)
-	if err != nil {
-		return fail(err)
-	}
-	step = strategy.Next(plugin.Turn{
-		Agent: turn.Agent, Messages: t.History.Messages, Steps: turn.Steps,
-		Response: turn.Response, Failure: turn.Failure, Now: t.Now, Rand: t.rand(),
-	})
-	if step.Action != plugin.AskModel && step.Action != plugin.EndTurn && (step.Action != plugin.RunTools || !t.hasCalls()) {
-		return fail(fmt.Sprintf("action %d is not possible here", step.Action))
-	}
-	return step
-}
-
-func (t *transition) take(step plugin.Step) {
-	if step.Action == plugin.RunTools {
-		t.openCalls(t.screen)
+// askModel prepares the next request, which the hooks may still change or stop.
+func (t *transition) askModel() {
+	if t.overBudget() {
 		return
 	}
-	if t.hasCalls() { // every call needs a result, whatever the strategy makes of it
-		t.openCalls(func(*Call) events.Payload { return errorResult("This call was not run.") })
-	}
-	switch {
-	case step.Action == plugin.AskModel && t.Turn.Steps < t.Turn.Agent.MaxSteps:
-		t.askModel()
-	case step.Action == plugin.AskModel:
-		t.endTurn(t.Turn.Cause, events.Failed, fmt.Sprintf("the turn reached max_steps (%d model calls)", t.Turn.Steps))
-	case step.Error != "":
-		t.endTurn(t.Turn.Cause, events.Failed, step.Error)
-	default:
-		t.endTurn(t.Turn.Cause, events.Completed, "")
+	if t.Turn.Briefed {
+		t.consultHooks(events.PointStep, nil, 0)
+	} else {
+		t.consultHooks(events.PointTurn, nil, 0)
 	}
 }
 
-func (t *transition) askModel() {
+// sendRequest asks the model, after adding what has come in since it was last asked.
+func (t *transition) sendRequest() {
+	if t.overBudget() {
+		return
+	}
 	for _, d := range t.Doubts {
 		if d.Settled != nil && !d.Told {
 			t.emit(d.SettledSeq, &events.Note{Content: "[Note from the runtime, not the user] " + d.settlement()})
 		}
 	}
+	for i := t.steering(); i >= 0; i = t.steering() {
+		t.emit(t.Queue[i].Seq, &events.Steer{})
+	}
 	turn := t.Turn
 	t.emit(turn.Cause, &events.ModelRequest{
-		Model: turn.Agent.Model.Plugin, Step: turn.Steps + 1, Messages: len(t.History.Messages),
-		Digest: turn.Digest.with(string(t.History.Digest[:])).String(),
+		Model: turn.Model, Step: turn.Steps + 1, Messages: len(t.History.Messages),
+		Digest: t.setup().with(string(t.History.Digest[:])).String(),
 	})
 }
 
-func (t *transition) endTurn(cause uint64, status events.Status, reason string) {
-	t.emit(cause, &events.TurnEnd{Status: status, Error: reason, Usage: t.Turn.Outcome.Usage, Digest: t.History.Digest.String()})
+// steering returns the place in the queue of the first message that was sent to steer the turn, or -1.
+func (s *State) steering() int {
+	return slices.IndexFunc(s.Queue, func(q Queued) bool { return q.Steers == s.Turn.Seq })
 }
 
-// cancel closes every open effect, so that the history stays valid, and ends the turn.
-func (t *transition) cancel(cause uint64) {
-	const reason = "the turn was cancelled"
-	if request := t.Turn.Request; request != nil {
+// complete ends the turn, unless a message has come to steer it.
+func (t *transition) complete() {
+	if t.steering() >= 0 {
+		t.askModel()
+	} else {
+		t.endTurn(events.Completed, "")
+	}
+}
+
+func (t *transition) endTurn(status events.Status, reason string) {
+	t.declineCalls()
+	turn := t.Turn
+	cause := turn.Cause
+	if turn.Ending != nil {
+		cause = turn.Ending.Cause
+	}
+	t.emit(cause, &events.TurnEnd{
+		Status: status, Error: reason, Usage: turn.Outcome.Usage, Cost: turn.Outcome.Spent.Cost, Digest: t.History.Digest.String(),
+	})
+}
+
+// windDown closes the effects of a turn that must end, so that the history stays valid.
+// A child session stays open until it has ended too.
+func (t *transition) windDown() {
+	turn := t.Turn
+	if turn == nil || turn.Ending == nil {
+		return
+	}
+	reason := "the turn was cancelled"
+	if turn.Ending.Error != "" {
+		reason = turn.Ending.Error
+	}
+	if request := turn.Request; request != nil {
 		t.emit(request.Seq, &events.ModelError{Error: events.Failure{Kind: events.KindCancelled, Message: reason}})
 	}
-	for _, call := range t.Turn.Calls {
-		if call.Result == nil {
+	for _, call := range turn.Calls {
+		if call.pending() && !call.isOpenChild() {
 			t.abandon(call, reason)
 		}
 	}
-	t.closeOrphans()
-	t.endTurn(cause, events.Cancelled, "")
-}
-
-// The waits between attempts. A provider that asks for more than the last is not waited for.
-const (
-	firstBackoff  = 500 * time.Millisecond
-	maxBackoff    = 8 * time.Second
-	maxRetryAfter = 2 * time.Minute
-)
-
-func (t *transition) retryOrClose(seq uint64, failed *events.AttemptFailed) {
-	effect, _ := t.Effect(seq)
-	failure := failed.Error
-	wait := time.Duration(failure.RetryAfter)
-	if failure.Retryable && !effect.Unsafe && failed.Attempt <= effect.Binding.Retries && wait <= maxRetryAfter {
-		if wait <= 0 {
-			wait = min(firstBackoff<<min(failed.Attempt-1, 8), maxBackoff)
-			wait -= time.Duration(t.rand().Int64N(int64(wait / 4)))
+	for _, aside := range turn.Asides {
+		if aside.pending() {
+			if t.abandon(aside, reason); aside.Via.Point == events.PointResult {
+				t.withhold(t.call(aside.Parent))
+			}
 		}
-		t.emit(seq, &events.Retry{Attempt: failed.Attempt + 1, At: t.Now.Add(wait).UTC()})
-		return
 	}
-	if t.request(seq) != nil {
-		t.emit(seq, &events.ModelError{Error: failure})
-		return
-	}
-	result := errorResult("The call failed: " + failure.Message)
-	if effect.Nonce != "" && !failure.NotRun {
-		result = unknownResult(failure.Message)
-	}
-	result.Run = failed.Run
-	t.close(t.call(seq), result)
 }
 
 // rand returns a generator that depends only on the session's seed and the current seq.

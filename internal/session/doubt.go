@@ -15,9 +15,10 @@ import (
 type Doubt struct {
 	Seq uint64
 	events.ToolCall
-	// Address served it. Guards is the tool whose new calls wait: for a capability call, the one that it was made under.
+	// Address served it. Guards names the tools whose new calls wait: for a capability
+	// call the one that it was made under, and for a child session those of its own doubts.
 	Address protocol.Address
-	Guards  string
+	Guards  []string
 	TraceID string
 	// Settled is the latest settlement, and SettledSeq its event.
 	Settled    *events.ToolSettled
@@ -28,7 +29,7 @@ type Doubt struct {
 
 func (s *State) doubt(call *Call) {
 	effect, _ := s.callEffect(call)
-	d := &Doubt{Seq: call.Seq, ToolCall: call.ToolCall, Address: effect.Address, Guards: cmp.Or(call.Under, call.Name), TraceID: s.Turn.TraceID}
+	d := &Doubt{Seq: call.Seq, ToolCall: call.ToolCall, Address: effect.Address, Guards: []string{cmp.Or(call.Under, call.Name)}, TraceID: s.Turn.TraceID}
 	s.Doubts = append(s.Doubts, d)
 }
 
@@ -68,7 +69,7 @@ func (s *State) liftGuards() {
 // guards returns the doubts that keep a tool from running.
 func (s *State) guards(tool string) (guards []*Doubt) {
 	for _, d := range s.Doubts {
-		if d.Guards == tool && !d.Seen {
+		if slices.Contains(d.Guards, tool) && !d.Seen {
 			guards = append(guards, d)
 		}
 	}
@@ -76,8 +77,11 @@ func (s *State) guards(tool string) (guards []*Doubt) {
 }
 
 // settlementResult answers a guarded call with what became of the earlier ones.
-// It returns nil while any of them is unsettled.
+// It returns nil if there are none, or while any is unsettled.
 func settlementResult(guards []*Doubt) *events.ToolResult {
+	if len(guards) == 0 {
+		return nil
+	}
 	result := &events.ToolResult{}
 	lines := []string{"This call was not run, because you had not yet seen this:"}
 	for _, d := range guards {

@@ -2,6 +2,7 @@ package session_test
 
 import (
 	"bytes"
+	"context"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -20,12 +21,14 @@ var machine = func() *session.Machine {
 		strategy("panics", func(plugin.Turn) plugin.Step { panic("out of ideas") }),
 		strategy("impossible", func(plugin.Turn) plugin.Step { return plugin.Step{Action: plugin.RunTools} }),
 		strategy("ignores-calls", func(turn plugin.Turn) plugin.Step {
-			if turn.Steps == 0 {
+			if turn.Spent.Steps == 0 {
 				return plugin.Step{Action: plugin.AskModel}
 			}
 			return plugin.Step{Action: plugin.EndTurn}
 		}),
-		strategy("dice", func(turn plugin.Turn) plugin.Step { return plugin.Step{Action: plugin.Action(1 + turn.Rand.IntN(3))} }),
+		strategy("dice", func(turn plugin.Turn) plugin.Step {
+			return plugin.Step{Action: []events.Action{plugin.AskModel, plugin.RunTools, plugin.EndTurn}[turn.Rand.IntN(3)]}
+		}),
 	)
 	if err != nil {
 		panic(err)
@@ -35,7 +38,7 @@ var machine = func() *session.Machine {
 
 type next func(plugin.Turn) plugin.Step
 
-func (n next) Next(turn plugin.Turn) plugin.Step { return n(turn) }
+func (n next) Next(_ context.Context, turn *plugin.Turn) (plugin.Step, error) { return n(*turn), nil }
 
 func strategy(name string, decide next) plugin.Factory {
 	return plugin.Define(plugin.Manifest{Name: name, Version: "1", Kind: plugin.KindStrategy},

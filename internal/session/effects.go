@@ -43,7 +43,7 @@ func (s *State) Effects() (open []Effect) {
 // Effect returns the open effect with that seq.
 func (s *State) Effect(seq uint64) (Effect, bool) {
 	if request := s.request(seq); request != nil {
-		model := s.Turn.Agent.Model
+		model := *s.Turn.Agent.FindModel(request.Model)
 		return Effect{Attempts: request.Attempts, Address: protocol.Address{Kind: plugin.KindModel, Name: model.Plugin}, Binding: model}, true
 	}
 	call := s.call(seq)
@@ -68,6 +68,9 @@ func (s *State) callEffect(call *Call) (Effect, bool) {
 		effect.Kind, effect.Binding, effect.Unsafe = plugin.Kind(via.Kind), via.Binding, !via.Idempotent
 	} else if tool := s.Turn.tool(call.Name); tool != nil {
 		effect.Kind, effect.Binding, effect.Unsafe = plugin.KindTool, tool.Binding, !tool.Idempotent
+		if call.Child != "" && s.Turn.Agent.Member(tool.Plugin) != nil {
+			effect.Kind, effect.Unsafe = KindChild, false
+		}
 	}
 	effect.Name, effect.Unsafe = effect.Binding.Plugin, effect.Unsafe || call.Nonce != ""
 	return effect, effect.Kind != ""
@@ -82,55 +85,28 @@ func (s *State) Answerer(seq uint64) (protocol.Address, bool) {
 	return effect.Address, ok
 }
 
-// Work returns what a worker needs for an open effect. For a model, that is the messages which are
-// new since the last request or, given a fetch, the next page of those that the worker lacks.
+// Work returns what a worker needs for an open effect. For a model, a fetch says what the worker already has.
 func (s *State) Work(effect Effect, fetch *protocol.Fetch) protocol.Work {
 	work := protocol.Work{
 		V: protocol.Version, Ref: protocol.Ref{SessionID: s.ID, Seq: effect.Seq, Attempt: effect.Attempt},
 		Partition: protocol.Partition(s.ID), Again: effect.Attempt > 1, Traceparent: s.Turn.Traceparent,
 	}
-	if call := s.call(effect.Seq); call != nil {
-		work.Tool = &plugin.ToolCall{
-			Tool: call.Name, Arguments: call.arguments(), Key: s.callKey(call.Seq), Idempotent: !effect.Unsafe,
-			SessionID: s.ID, User: s.Start.User,
-		}
+	call := s.call(effect.Seq)
+	if call == nil {
+		work.Model = s.modelWork(s.Turn.Request, fetch)
 		return work
 	}
-	messages := s.History.Messages
-	model := &protocol.ModelWork{Epoch: s.Turn.Epoch, From: s.Turn.Request.From, Total: len(messages)}
-	if fetch != nil {
-		model.From = 0
-		if fetch.Epoch == model.Epoch {
-			model.From = min(max(fetch.Have, 0), model.Total)
-		}
+	arguments := call.arguments()
+	if via := call.Via; via != nil && via.Point == events.PointProbe && s.call(call.Parent) != nil {
+		call, work.Probe = s.call(call.Parent), true
+		arguments = call.arguments()
+	} else if via != nil && via.Point != "" {
+		arguments = s.workerView(call)
 	}
-	if model.From == 0 {
-		model.Context = s.Context()
+	work.Tool = &plugin.ToolCall{
+		Tool: call.Name, Arguments: arguments, Key: s.callKey(call.Seq), Idempotent: !effect.Unsafe, SessionID: s.ID, User: s.Start.User,
 	}
-	model.Messages = page(messages[model.From:])
-	work.Model = model
 	return work
-}
-
-// page returns as many messages as fit in a few megabytes, and at least one.
-func page(messages []events.Message) []events.Message {
-	room := 4 << 20
-	for i := range messages {
-		if room -= messages[i].Size(); room < 0 {
-			return messages[:max(i, 1)]
-		}
-	}
-	return messages
-}
-
-// Context returns what the model sees of the turn in progress.
-func (s *State) Context() events.Context {
-	agent := s.Turn.Agent
-	context := events.Context{System: agent.System, Messages: s.History.Messages}
-	for _, tool := range agent.Tools {
-		context.Tools = append(context.Tools, tool.ToolSpec)
-	}
-	return context
 }
 
 // callKey includes the seed, since two deployments may share a tool and a session id.

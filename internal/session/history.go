@@ -12,21 +12,26 @@ import (
 	"github.com/reel/reel/pkg/events"
 )
 
-// History is the conversation. It only grows, and is valid for a provider whenever a request is made.
+// History is the conversation. It grows until it is compacted, and is valid for a provider whenever a request is made.
 type History struct {
 	Messages []events.Message
 	// Digest is chained from message to message, so a step's cost does not grow with the session.
-	Digest Digest
-	Bytes  int
-	// Sent and SentWith are the message count and the definition's digest at the last model request.
-	Sent     int
-	SentWith Digest
+	Digest      Digest
+	Bytes       int
+	Compactions int
+	// Sent, Epoch and Tokens are the last model request's message count, epoch and size.
+	Sent   int
+	Epoch  string
+	Tokens int64
 }
 
 func (h *History) add(m events.Message) {
 	h.Digest = h.Digest.with(string(m.Role), m.Content, m.Reasoning, m.CallID, m.Tool, strconv.FormatBool(m.IsError), m.Opaque.Format, canonical(m.Opaque.Data))
 	for _, call := range m.Calls {
 		h.Digest = h.Digest.with(call.ID, call.Name, call.Arguments, call.Opaque.Format, canonical(call.Opaque.Data))
+	}
+	for _, image := range m.Images {
+		h.Digest = h.Digest.with(image.MediaType, string(image.Data))
 	}
 	h.Bytes += m.Size()
 	h.Messages = append(h.Messages, m)
@@ -54,11 +59,11 @@ func assistantMessage(seq uint64, r *events.ModelResponse) events.Message {
 }
 
 func define(agent *events.Agent) *Definition {
-	digest := Digest{}.with(agent.System)
+	d := &Definition{Agent: agent, Digest: Digest{}.with(agent.System)}
 	for _, tool := range agent.Tools {
-		digest = digest.with(tool.Name, tool.Description, canonical(tool.Parameters))
+		d.Digest, d.Specs = d.Digest.with(tool.Name, tool.Description, canonical(tool.Parameters)), append(d.Specs, tool.ToolSpec)
 	}
-	return &Definition{agent, digest}
+	return d
 }
 
 // Digest is a fingerprint of content. It is the same after a JSON tool has reformatted the log.

@@ -3,6 +3,7 @@ package session
 import (
 	"fmt"
 
+	"github.com/go-json-experiment/json/jsontext"
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/reel/reel/internal/registry"
@@ -14,17 +15,17 @@ import (
 // Machine makes decisions. It builds what it needs from each session's logged definition,
 // so it has no config of its own. It is safe for concurrent use on different states.
 type Machine struct {
-	factories  *registry.Registry
-	schemas    *lru.Cache[string, *schema.Schema]
-	strategies *lru.Cache[string, plugin.Strategy]
+	factories *registry.Registry
+	schemas   *lru.Cache[string, *schema.Schema]
+	plugins   *lru.Cache[string, plugin.Plugin]
 }
 
-// NewMachine returns a machine that takes its strategies from factories.
+// NewMachine returns a machine that takes its pure strategies and hooks from factories.
 func NewMachine(factories *registry.Registry) *Machine {
 	const size = 4096
 	schemas, _ := lru.New[string, *schema.Schema](size) // fails only on a size below 1
-	strategies, _ := lru.New[string, plugin.Strategy](size)
-	return &Machine{factories, schemas, strategies}
+	plugins, _ := lru.New[string, plugin.Plugin](size)
+	return &Machine{factories, schemas, plugins}
 }
 
 func (m *Machine) schema(tool *events.Tool) (*schema.Schema, error) {
@@ -33,19 +34,24 @@ func (m *Machine) schema(tool *events.Tool) (*schema.Schema, error) {
 	})
 }
 
-func (m *Machine) strategy(spec events.Strategy) (plugin.Strategy, error) {
-	return cached(m.strategies, spec.Use+string(spec.Settings), func() (plugin.Strategy, error) {
-		factory, ok := m.factories.Lookup(spec.Use)
-		if !ok || factory.Manifest.Kind != plugin.KindStrategy {
-			return nil, fmt.Errorf("this kernel has no strategy %q", spec.Use)
+// callPure calls a pure plugin that implements P. A broken one fails its own turn and nothing else.
+func callPure[P, A any](m *Machine, use string, settings jsontext.Value, call func(P) (A, error)) (answer A, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
 		}
-		// No clock, randomness or logger: a strategy gets what it may know from the turn.
-		instance, err := factory.New(plugin.Env{Name: spec.Use}, spec.Settings)
-		if err != nil {
-			return nil, err
+	}()
+	instance, err := cached(m.plugins, use+string(settings), func() (plugin.Plugin, error) {
+		factory, ok := m.factories.Lookup(use)
+		if !ok || !factory.Manifest.Pure() {
+			return nil, fmt.Errorf("this kernel has no pure plugin %q", use)
 		}
-		return instance.(plugin.Strategy), nil
+		return factory.New(plugin.Env{Name: use}, settings)
 	})
+	if err != nil {
+		return answer, err
+	}
+	return call(instance.(P))
 }
 
 func cached[T any](cache *lru.Cache[string, T], key string, build func() (T, error)) (T, error) {

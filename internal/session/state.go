@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/plugin"
 )
 
 // StateVersion changes whenever State or Apply does, so that older snapshots are set aside.
@@ -31,6 +32,12 @@ type State struct {
 	Ended []Outcome
 	// Keys maps the key of every message and verdict to its seq.
 	Keys map[string]uint64
+	// Joined maps each message that steered a turn to the message that began it.
+	Joined map[uint64]uint64
+	// Spent is what the finished turns have used.
+	Spent events.Spend
+	// Sections holds each hook's part of the system prompt.
+	Sections map[string]string
 	// Doubts holds every call that ended with an unknown outcome.
 	Doubts []*Doubt
 }
@@ -39,6 +46,7 @@ type State struct {
 type Definition struct {
 	Agent  *events.Agent
 	Digest Digest
+	Specs  []events.ToolSpec
 }
 
 // tool returns the agent's tool of that name, or nil.
@@ -56,6 +64,8 @@ type Queued struct {
 	Seq     uint64
 	Message events.UserMessage
 	TraceID string
+	// Steers is the message whose turn it was sent to steer.
+	Steers uint64
 	*Definition
 }
 
@@ -64,10 +74,25 @@ type Turn struct {
 	Queued
 	Outcome   Outcome
 	StartedAt time.Time
-	// Traceparent names the turn's span, and Epoch the context that its model sees.
-	Traceparent, Epoch string
-	Steps              int
-	// At most one of the following is set at a time.
+	// Traceparent names the turn's span.
+	Traceparent string
+	Budget      events.Budget
+	// Question is the place of its message in the history.
+	Question int
+	// Model and Shown say who is asked next, and with which tools if not all.
+	Model string
+	Shown *Shown
+	// Briefed says that the agent has made its first request.
+	Briefed   bool
+	HandOvers int
+	// Memos holds each hook's memo, and under "" the strategy's.
+	Memos map[string]string
+	// Asker made the latest request, if that was a question, and Answer is its answer.
+	Asker  events.Consult
+	Answer *plugin.Answer
+	// Ending is set once the turn must end.
+	Ending   *Ending
+	Steps    int
 	Request  *Request
 	Response *events.ModelResponse // not yet acted on
 	Failure  *events.Failure       // not yet acted on
@@ -78,14 +103,24 @@ type Turn struct {
 	Cause uint64
 }
 
+// Shown names the tools that a hook has chosen.
+type Shown struct{ Names []string }
+
+// Ending says how a turn that was cancelled or ran out of time will end.
+type Ending struct {
+	Status events.Status
+	Error  string
+	Cause  uint64
+}
+
 // Outcome is what a turn came to, or has so far.
 type Outcome struct {
 	Message uint64
 	Status  events.Status
-	// Reply is the position in the history of the last response, counting from 1.
-	Reply int
-	Error string
-	Usage events.Usage
+	Reply   string
+	Error   string
+	Usage   events.Usage
+	Spent   events.Spend
 }
 
 // Attempts tracks an effect from its request event to its result.
@@ -99,14 +134,22 @@ type Attempts struct {
 type Request struct {
 	Attempts
 	// From is the number of messages that the previous request of this epoch had.
-	From int
+	From     int
+	Model    string
+	Question *events.Question
+	Partial  string
 }
 
 // Call is a tool call or a capability call of the step in progress.
 type Call struct {
 	Attempts
 	events.ToolCall
-	Held events.HoldReason
+	// Judging says that a policy in a worker has it, and Asked which policy wants a person to see it.
+	Judging bool
+	Asked   *events.HookDecision
+	Held    *events.ApprovalRequested
+	HeldAt  uint64
+	Passed  *Passed
 	// Nonce is set once a worker has claimed the call.
 	Nonce     string
 	ClaimedAt time.Time
@@ -118,7 +161,10 @@ type Call struct {
 	Under string
 }
 
-func (c *Call) open() bool { return c.Result == nil && c.Held == "" }
+func (c *Call) pending() bool { return c.Result == nil }
+
+// open reports whether the call is an effect, which someone has to drive.
+func (c *Call) open() bool { return c.pending() && !c.Judging && c.Held == nil || c.isOpenChild() }
 
 // call returns the step's call with that seq, or nil.
 func (s *State) call(seq uint64) *Call {
@@ -154,7 +200,7 @@ func (s *State) attempts(seq uint64) *Attempts {
 
 // Size is roughly the bytes that the state holds.
 func (s *State) Size() int {
-	size := 1024 + s.History.Bytes + 128*(len(s.Keys)+len(s.Ended))
+	size := 1024 + s.History.Bytes + 128*len(s.Keys) + 512*len(s.Ended)
 	if s.Defined != nil {
 		size += len(s.Defined.Agent.System) + 1024*len(s.Defined.Agent.Tools)
 	}

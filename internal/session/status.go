@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/reel/reel/pkg/events"
@@ -12,17 +13,35 @@ func (s *State) Status() events.Status {
 	switch {
 	case s.Turn == nil && len(s.Ended) > 0:
 		return s.Ended[len(s.Ended)-1].Status
-	case s.Turn != nil && len(s.Turn.Calls) > 0 && !slices.ContainsFunc(s.Turn.Calls, (*Call).open):
+	case s.Turn != nil && s.waits():
 		return events.Waiting
 	}
 	return events.Running
 }
 
+func (s *State) waits() bool {
+	turn := s.Turn
+	busy := func(c *Call) bool { return c.pending() && c.Held == nil }
+	return turn.Ending == nil && slices.ContainsFunc(turn.Calls, (*Call).pending) && !slices.ContainsFunc(turn.Calls, busy) && !slices.ContainsFunc(turn.Asides, busy)
+}
+
+// Unattended reports whether the session can do without a kernel until its next input.
+func (s *State) Unattended() bool {
+	return s.Turn == nil || s.waits() && s.Deadline().IsZero() && !slices.ContainsFunc(s.Turn.Calls, (*Call).open)
+}
+
 // TurnOf returns the turn that answers the user message with that seq, or with seq 0 the latest.
 // A message that is still queued shares the status of the turn ahead of it.
 func (s *State) TurnOf(message uint64) protocol.Turn {
+	message = cmp.Or(s.Joined[message], message)
 	outcome := Outcome{Message: message, Status: s.Status()}
-	i, ended := slices.BinarySearchFunc(s.Ended, message, func(o Outcome, seq uint64) int { return int(o.Message) - int(seq) })
+	i := -1
+	if message != 0 && (s.Turn == nil || s.Turn.Seq != message) {
+		for i = len(s.Ended) - 1; i >= 0 && s.Ended[i].Message != message; {
+			i--
+		}
+	}
+	ended := i >= 0
 	switch {
 	case ended:
 		outcome = s.Ended[i]
@@ -34,13 +53,10 @@ func (s *State) TurnOf(message uint64) protocol.Turn {
 	}
 	turn := protocol.Turn{
 		SessionID: s.ID, Status: outcome.Status, Error: outcome.Error, Usage: outcome.Usage, Message: outcome.Message,
-		Unknown: s.unsettled(),
+		Reply: outcome.Reply, Cost: outcome.Spent.Cost, Unknown: s.unsettled(),
 	}
 	if !ended {
 		turn.Pending = s.held()
-	}
-	if outcome.Reply > 0 {
-		turn.Reply = s.History.Messages[outcome.Reply-1].Content
 	}
 	return turn
 }
@@ -50,9 +66,15 @@ func (s *State) held() (calls []protocol.PendingCall) {
 		return nil
 	}
 	for _, call := range s.Turn.Calls {
-		if call.Held != "" {
-			calls = append(calls, s.pending(call.Seq, call.ToolCall, call.Held))
+		hold := call.Held
+		if hold == nil || s.Turn.Ending != nil {
+			continue
 		}
+		pending := s.pending(call.Seq, call.ToolCall, hold.Reason)
+		if pending.Detail, pending.ExpiresAt = hold.Detail, hold.ExpiresAt; hold.Child != nil {
+			pending.Tool, pending.Arguments, pending.Detail, pending.Key = hold.Child.Tool, hold.Child.Arguments, call.Child, ""
+		}
+		calls = append(calls, pending)
 	}
 	return calls
 }

@@ -24,7 +24,7 @@ var buffers = sync.Pool{New: func() any { return new([8 << 10]byte) }}
 // Append seals the events and commits them as one, provided that the log still ends at the given
 // position. It returns the new position. After any error the commit may
 // or may not be on disk: read the log again. The fence means that it is never there twice.
-func (l *Log) Append(ctx context.Context, at Position, status events.Status, batch []events.Event) (Position, error) {
+func (l *Log) Append(ctx context.Context, at Position, standing Standing, batch []events.Event) (Position, error) {
 	buffer := buffers.Get().(*[8 << 10]byte)
 	lines, head := buffer[:0], at.Head
 	for i := range batch {
@@ -40,8 +40,11 @@ func (l *Log) Append(ctx context.Context, at Position, status events.Status, bat
 	msg := &nats.Msg{Subject: Subject(id), Data: lines, Header: nats.Header{
 		jetstream.ExpectedLastSubjSeqHeader: previous,
 		headerPrevious:                      previous,
-		headerStatus:                        {string(status)},
+		headerStatus:                        {string(standing.Status)},
 	}}
+	if standing.Watch {
+		msg.Header[headerWatch] = []string{"1"}
+	}
 	if len(lines) > l.chunkSize {
 		chunks, err := l.storeChunks(ctx, id, lines)
 		if err != nil {

@@ -39,7 +39,7 @@ func write(t *testing.T, log *sessionlog.Log, id string, at sessionlog.Position,
 	for i, text := range texts {
 		batch = append(batch, events.Event{SessionID: id, Seq: at.Seq + uint64(i) + 1, Payload: &events.Note{Content: text}})
 	}
-	return log.Append(t.Context(), at, events.Running, batch)
+	return log.Append(t.Context(), at, sessionlog.Standing{Status: events.Running}, batch)
 }
 
 // read returns the notes after a position, joined by spaces, and the new position.

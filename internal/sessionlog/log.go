@@ -32,6 +32,7 @@ const (
 const (
 	headerPrevious = "Reel-Prev"   // the stream sequence of the session's commit before it
 	headerStatus   = "Reel-Status" // the session's status after it
+	headerWatch    = "Reel-Watch"  // set if it waits and yet needs a kernel: for a deadline, or a child session
 	headerChunks   = "Reel-Chunks" // the sequences in ChunkStream that hold its body
 )
 

@@ -15,13 +15,22 @@ import (
 	"github.com/reel/reel/pkg/events"
 )
 
+// Standing is where a session stands after a commit. It lets a reader find running sessions from headers alone.
+type Standing struct {
+	Status events.Status
+	// Watch says that the session needs a kernel although it is not running.
+	Watch bool
+}
+
+// NeedsKernel reports whether a kernel must pick the session up, without being asked.
+func (s Standing) NeedsKernel() bool { return s.Status == events.Running || s.Watch }
+
 // Commit is one stored message: the events of one transition.
 type Commit struct {
 	SessionID string
 	// Stream is its stream sequence, and Previous that of the session's commit before it.
 	Stream, Previous uint64
-	// Status is the session's status after it.
-	Status events.Status
+	Standing
 
 	body   []byte
 	chunks string
@@ -29,7 +38,8 @@ type Commit struct {
 
 func newCommit(subject string, stream uint64, header nats.Header, body []byte) Commit {
 	previous, _ := strconv.ParseUint(header.Get(headerPrevious), 10, 64) // a bad link shows as a gap in seq
-	return Commit{sessionOf(subject), stream, previous, events.Status(header.Get(headerStatus)), body, header.Get(headerChunks)}
+	standing := Standing{events.Status(header.Get(headerStatus)), header.Get(headerWatch) != ""}
+	return Commit{sessionOf(subject), stream, previous, standing, body, header.Get(headerChunks)}
 }
 
 // Latest returns a session's last commit, or the zero Commit if it has none. The stream's leader answers, so it is never stale.

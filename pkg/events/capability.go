@@ -10,6 +10,8 @@ type CapabilityCall struct {
 	Idempotent bool   `json:"idempotent,omitzero"`
 	// Ordinal counts the caller's capability calls from 1.
 	Ordinal int `json:"ordinal,omitzero"`
+	// Consult is set if the runtime makes the call. Its arguments then follow from the log, and are not copied.
+	Consult
 }
 
 // CapabilityResult closes a capability call.

@@ -22,6 +22,8 @@ const (
 type Message struct {
 	Role    Role   `json:"role"`
 	Content string `json:"content,omitzero"`
+	// Images is for user and tool messages.
+	Images []Image `json:"images,omitempty"`
 
 	// Assistant messages only.
 	Reasoning string `json:"reasoning,omitzero"`
@@ -34,9 +36,29 @@ type Message struct {
 	IsError bool   `json:"is_error,omitzero"`
 }
 
+// Image is a picture that goes with a text.
+type Image struct {
+	// MediaType is one of ImageTypes.
+	MediaType string `json:"media_type"`
+	// Data is written as base64.
+	Data []byte `json:"data"`
+}
+
+// ImageTypes lists the media types that providers accept.
+var ImageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
+
+// ContentSize is the bytes of a text and its images, which MaxValue limits.
+func ContentSize(text string, images []Image) int {
+	size := len(text)
+	for _, image := range images {
+		size += len(image.Data)
+	}
+	return size
+}
+
 // Size is roughly the bytes that the message holds.
 func (m *Message) Size() int {
-	size := 128 + len(m.Content) + len(m.Reasoning) + len(m.Opaque.Data)
+	size := 128 + ContentSize(m.Content, m.Images) + len(m.Reasoning) + len(m.Opaque.Data)
 	for _, call := range m.Calls {
 		size += 64 + len(call.Arguments) + len(call.Opaque.Data)
 	}

@@ -15,6 +15,14 @@ type ModelRequest struct {
 	Messages int `json:"messages"`
 	// Digest covers the system prompt, the tools and those messages.
 	Digest string `json:"digest"`
+	// Question is set, with who asks it, if the model sees that in place of the conversation.
+	Question *Question `json:"question,omitzero"`
+	Consult
+}
+
+// ModelPartial is the text that had been streamed for the request named by its cause, as its turn was cancelled.
+type ModelPartial struct {
+	Text string `json:"text"`
 }
 
 // ModelResponse is a model's answer.

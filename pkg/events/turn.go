@@ -7,6 +7,8 @@ type SessionStart struct {
 	User   string            `json:"user,omitzero"`
 	Labels map[string]string `json:"labels,omitempty"`
 	Extra  Provenance        `json:"extra"`
+	// Parent is set for a child session.
+	Parent *Parent `json:"parent,omitzero"`
 }
 
 // Provenance says which code started a session, and where.
@@ -19,11 +21,41 @@ type Provenance struct {
 
 // UserMessage is a message to the agent. It is logged on arrival, even if it has to queue.
 type UserMessage struct {
-	Content string `json:"content"`
+	Content string  `json:"content"`
+	Images  []Image `json:"images,omitempty"`
+	// Mode says what it does to a turn in progress. By default it waits for a turn of its own.
+	Mode Mode `json:"mode,omitzero"`
 	// Key identifies the request that brought it, so that a repeat adds nothing.
 	Key string `json:"key"`
 	// Traceparent is the W3C trace context that the turn continues.
 	Traceparent string `json:"traceparent,omitzero"`
+}
+
+// Mode is what a message does to a turn in progress.
+type Mode string
+
+// The modes. Only the middle two are logged.
+const (
+	ModeQueue     Mode = "queue"
+	ModeSteer     Mode = "steer"     // it joins the turn before the next model request
+	ModeInterrupt Mode = "interrupt" // it cancels the turn, and goes next
+	ModeReject    Mode = "reject"    // it is refused
+)
+
+// Steer adds the user message named by its cause to the turn in progress.
+type Steer struct{}
+
+// Timer says that a deadline has come: an approval's, or the turn's.
+type Timer struct{}
+
+// Feedback is a person's opinion of the event named by its cause. It changes no decision.
+type Feedback struct {
+	// Rating runs from -1, bad, to 1, good.
+	Rating  *float64 `json:"rating,omitzero"`
+	Comment string   `json:"comment,omitzero"`
+	// Correction is what the reply should have been.
+	Correction string `json:"correction,omitzero"`
+	Key        string `json:"key"`
 }
 
 // TurnStart opens the turn that answers the user message named by its cause.
@@ -47,6 +79,8 @@ type TurnEnd struct {
 	Status Status `json:"status"`
 	Error  string `json:"error,omitzero"`
 	Usage  Usage  `json:"usage"`
+	// Cost is by the configured prices, and includes child sessions.
+	Cost float64 `json:"cost,omitzero"`
 	// Digest covers the conversation so far, so that replay notices a changed last reply.
 	Digest string `json:"digest"`
 }

@@ -32,6 +32,12 @@ const (
 	TypeToolSettled       Type = "tool_settled"
 	TypeCapabilityCall    Type = "capability_call"
 	TypeCapabilityResult  Type = "capability_result"
+	TypeModelPartial      Type = "model_partial"
+	TypeHookDecision      Type = "hook_decision"
+	TypeStrategyStep      Type = "strategy_step"
+	TypeSteer             Type = "steer"
+	TypeTimer             Type = "timer"
+	TypeFeedback          Type = "feedback"
 	TypeNote              Type = "note"
 	TypeCancel            Type = "cancel"
 	TypeTurnEnd           Type = "turn_end"
@@ -54,6 +60,12 @@ func (*ToolResult) Type() Type        { return TypeToolResult }
 func (*ToolSettled) Type() Type       { return TypeToolSettled }
 func (*CapabilityCall) Type() Type    { return TypeCapabilityCall }
 func (*CapabilityResult) Type() Type  { return TypeCapabilityResult }
+func (*ModelPartial) Type() Type      { return TypeModelPartial }
+func (*HookDecision) Type() Type      { return TypeHookDecision }
+func (*Step) Type() Type              { return TypeStrategyStep }
+func (*Steer) Type() Type             { return TypeSteer }
+func (*Timer) Type() Type             { return TypeTimer }
+func (*Feedback) Type() Type          { return TypeFeedback }
 func (*Note) Type() Type              { return TypeNote }
 func (*Cancel) Type() Type            { return TypeCancel }
 func (*TurnEnd) Type() Type           { return TypeTurnEnd }
@@ -62,7 +74,8 @@ var core = byType(
 	&SessionStart{}, &Agent{}, &UserMessage{}, &TurnStart{},
 	&ModelRequest{}, &ModelResponse{}, &ModelError{}, &AttemptFailed{}, &Retry{},
 	&ToolCall{}, &ApprovalRequested{}, &Approval{}, &ToolStarted{}, &ToolResult{}, &ToolSettled{},
-	&CapabilityCall{}, &CapabilityResult{}, &Note{}, &Cancel{}, &TurnEnd{},
+	&CapabilityCall{}, &CapabilityResult{}, &HookDecision{}, &Step{},
+	&ModelPartial{}, &Steer{}, &Timer{}, &Feedback{}, &Note{}, &Cancel{}, &TurnEnd{},
 )
 
 func byType(payloads ...Payload) map[Type]Payload {

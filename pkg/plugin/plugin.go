@@ -28,12 +28,14 @@ const (
 	KindModel      Kind = "model"      // implements Model
 	KindTool       Kind = "tool"       // implements Tool
 	KindStrategy   Kind = "strategy"   // implements Strategy
+	KindHook       Kind = "hook"       // implements Hook
+	KindMemory     Kind = "memory"     // implements Memory
 	KindCapability Kind = "capability" // implements Provider, and nothing else
 	KindObserver   Kind = "observer"   // implements Observer, and nothing else
 )
 
 // Kinds lists every kind.
-var Kinds = []Kind{KindModel, KindTool, KindStrategy, KindCapability, KindObserver}
+var Kinds = []Kind{KindModel, KindTool, KindStrategy, KindHook, KindMemory, KindCapability, KindObserver}
 
 // Manifest describes a factory.
 type Manifest struct {
@@ -50,11 +52,18 @@ type Manifest struct {
 	Idempotent []string `json:"idempotent,omitempty"`
 	// Subscribes lists the event types that it wants: core types, a plugin's own such as "billing.charged", or "*".
 	Subscribes []events.Type `json:"subscribes,omitempty"`
+	// Points lists where a hook is consulted.
+	Points []events.Point `json:"points,omitempty"`
+	// InWorker says that a strategy or hook is not pure. Each consultation is then a logged call to a worker.
+	InWorker bool `json:"in_worker,omitzero"`
 	// Priority orders plugins that do not depend on each other: higher starts first.
 	Priority int `json:"priority,omitzero"`
 	// Schema is the JSON Schema of its settings. A property marked writeOnly is a secret.
 	Schema jsontext.Value `json:"config_schema,omitzero"`
 }
+
+// Pure reports whether the plugin runs in the kernel.
+func (m *Manifest) Pure() bool { return (m.Kind == KindStrategy || m.Kind == KindHook) && !m.InWorker }
 
 // Plugin is an instance. It implements the contract of its manifest's kind.
 type Plugin any

@@ -29,7 +29,32 @@ type Toolset interface {
 type ToolInfo struct {
 	events.ToolSpec
 	Idempotent bool `json:"idempotent,omitzero"`
+	// Probe says that the tool is a Prober that can tell what became of this tool's calls.
+	Probe bool `json:"probe,omitzero"`
 }
+
+// Prober is a tool that can find out what became of a call whose outcome is unknown.
+type Prober interface {
+	// CanProbe reports whether its settings allow that.
+	CanProbe() bool
+	// Probe looks the call up by its key, and changes nothing. The call may still be on its
+	// way, so Failed is only for one that can no longer take effect.
+	Probe(ctx context.Context, call ToolCall) (Finding, error)
+}
+
+// Finding is what a probe found.
+type Finding struct {
+	// Outcome is Succeeded or Failed. Anything else leaves the call to a person.
+	Outcome string `json:"outcome"`
+	// Result is what the tool would have answered.
+	Result string `json:"result,omitzero"`
+}
+
+// The outcomes that settle a call.
+const (
+	Succeeded = "succeeded"
+	Failed    = "failed"
+)
 
 // ToolCall is one call of a tool.
 type ToolCall struct {
@@ -52,5 +77,7 @@ type ToolResult struct {
 	// Content is UTF-8 text of at most events.MaxValue bytes. The worker turns anything else into
 	// an error result that says so, so a tool need read no more than MaxValue+1 bytes.
 	Content string `json:"content"`
-	IsError bool   `json:"is_error,omitzero"`
+	// Images count towards that limit.
+	Images  []events.Image `json:"images,omitempty"`
+	IsError bool           `json:"is_error,omitzero"`
 }

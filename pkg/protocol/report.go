@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -64,7 +65,7 @@ func (r *Report) Payload() events.Payload {
 	case r.Claim:
 		return &events.ToolStarted{Nonce: r.Nonce}
 	case r.Result != nil:
-		return Storable(&events.ToolResult{Content: r.Result.Content, IsError: r.Result.IsError, Run: r.Result.Run})
+		return Storable(&events.ToolResult{Content: r.Result.Content, Images: r.Result.Images, IsError: r.Result.IsError, Run: r.Result.Run})
 	case r.Response != nil && r.Response.Size() > events.MaxValue:
 		return &events.AttemptFailed{Attempt: r.Attempt, Request: r.Response.Request, Run: r.Response.Run, Error: events.Failure{
 			Kind: events.KindTooLarge, Message: fmt.Sprintf("the response is %v", events.ErrTooLarge),
@@ -83,10 +84,12 @@ func (r *Report) Payload() events.Payload {
 func Storable(result *events.ToolResult) *events.ToolResult {
 	var problem string
 	switch {
-	case len(result.Content) > events.MaxValue:
+	case events.ContentSize(result.Content, result.Images) > events.MaxValue:
 		problem = events.ErrTooLarge.Error()
 	case !utf8.ValidString(result.Content):
 		problem = "not UTF-8 text"
+	case slices.ContainsFunc(result.Images, func(image events.Image) bool { return !slices.Contains(events.ImageTypes, image.MediaType) }):
+		problem = "an image that is not PNG, JPEG, GIF or WebP"
 	default:
 		return result
 	}

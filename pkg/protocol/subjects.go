@@ -59,6 +59,9 @@ func (a Address) Abort() string { return a.to() + ".abort" }
 // Answered carries the Ref of work whose capability call has its result, to every worker of the plugin.
 func (a Address) Answered() string { return a.to() + ".answered" }
 
+// Peek carries the Ref of a model request. The worker that runs it replies with an events.ModelPartial.
+func (a Address) Peek() string { return a.to() + ".peek" }
+
 // Beat carries a worker's Beat.
 func (a Address) Beat() string { return a.from() + ".beat" }
 

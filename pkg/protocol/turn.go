@@ -14,6 +14,8 @@ type Turn struct {
 	Reply string       `json:"reply"`
 	Error string       `json:"error"`
 	Usage events.Usage `json:"usage"`
+	// Cost is by the configured prices, and includes child sessions.
+	Cost float64 `json:"cost,omitzero"`
 	// Message is the seq of the user message that the turn answers.
 	Message uint64 `json:"message"`
 	// Pending lists the session's calls that wait for approval.
@@ -28,6 +30,9 @@ type PendingCall struct {
 	Tool      string            `json:"tool"`
 	Arguments string            `json:"arguments"`
 	Reason    events.HoldReason `json:"reason"`
+	// Detail is a policy's reason, or names the child session that the call is in.
+	Detail    string    `json:"detail,omitzero"`
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
 	// Key is the idempotency key that the tool gets, to look the call up on its side.
 	Key string `json:"key"`
 }

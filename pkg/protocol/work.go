@@ -30,6 +30,8 @@ type Work struct {
 	// Again says that some worker may already have run this effect.
 	Again       bool   `json:"again,omitzero"`
 	Traceparent string `json:"traceparent,omitzero"`
+	// Probe says not to run the tool call, but to report a plugin.Finding on it as the result's content.
+	Probe bool `json:"probe,omitzero"`
 
 	// One of these is set, unless it was too large for a queue message: then the worker fetches it.
 	Tool  *plugin.ToolCall `json:"tool,omitzero"`
@@ -43,6 +45,8 @@ type ModelWork struct {
 	// From is the index of the first message here, and Total the number that the model must see.
 	From  int `json:"from"`
 	Total int `json:"total"`
+	// Aside says that it is a plugin's question: its text is not streamed, and it is not worth keeping.
+	Aside bool `json:"aside,omitzero"`
 	// Context has its System and Tools only if From is 0.
 	events.Context
 }
@@ -74,6 +78,9 @@ type Offer struct {
 	Tools   []plugin.ToolInfo `json:"tools,omitempty"`
 	// Requires lists the capabilities that the plugin may call.
 	Requires []string `json:"requires,omitempty"`
+	// Price is a model's, and Points a hook's.
+	Price  *events.Price  `json:"price,omitzero"`
+	Points []events.Point `json:"points,omitempty"`
 	// Subscribes lists an observer's event types, and Since is where it starts if it is new.
 	Subscribes []events.Type `json:"subscribes,omitempty"`
 	Since      time.Time     `json:"since,omitzero"`
@@ -83,7 +90,7 @@ type Offer struct {
 
 // Bind returns the binding of the plugin that makes the offer.
 func (o *Offer) Bind(name string) events.Binding {
-	return events.Binding{Plugin: name, Use: o.Use, Version: o.Version, Route: o.Route, Timeout: o.Timeout, Retries: o.Retries, Requires: o.Requires}
+	return events.Binding{Plugin: name, Use: o.Use, Version: o.Version, Route: o.Route, Timeout: o.Timeout, Retries: o.Retries, Requires: o.Requires, Price: o.Price}
 }
 
 // WorkerState says whether a worker takes new work.

@@ -36,7 +36,9 @@ type Job struct {
 	cancel  context.CancelFunc
 	started bool // it holds a slot; written under Worker.mu
 	deltas  int
-	span    trace.Span
+	// streamed is the text of its deltas, under Worker.mu.
+	streamed strings.Builder
+	span     trace.Span
 	// calls counts its capability calls. answered, under Worker.mu, is closed when one may have its result.
 	calls    atomic.Int64
 	answered chan struct{}
@@ -130,6 +132,9 @@ func (j *Job) Fetch(ctx context.Context, have protocol.Fetch) (*protocol.Work, e
 
 // Emit shows streamed text to whoever watches the session. It is not safe for concurrent use.
 func (j *Job) Emit(delta plugin.Delta) {
+	j.worker.mu.Lock()
+	j.streamed.WriteString(delta.Text)
+	j.worker.mu.Unlock()
 	_ = j.worker.bus.Publish(j.worker.service.Delta(j.SessionID), &protocol.Delta{Ref: j.Ref, Nonce: j.nonce, Index: j.deltas, Delta: delta})
 	j.deltas++
 }

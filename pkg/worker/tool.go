@@ -36,6 +36,10 @@ func ToolHandler(tool plugin.Toolset) Handler {
 			return job.Fail(&events.Failure{Kind: events.KindUnserved, NotRun: true, Message: "its worker no longer offers the tool " + call.Tool}, events.Run{})
 		}
 
+		if job.Probe {
+			return probe(ctx, job, tool, call)
+		}
+
 		// A call may be repeated only if both the log and this worker say so.
 		unclaimedBefore := call.Idempotent && job.Again
 		if call.Idempotent = call.Idempotent && offered[i].Idempotent; !call.Idempotent {
@@ -55,7 +59,7 @@ func ToolHandler(tool plugin.Toolset) Handler {
 		if err != nil {
 			return job.Fail(err, run)
 		}
-		answer := protocol.Storable(&events.ToolResult{Content: result.Content, IsError: result.IsError, Run: run})
+		answer := protocol.Storable(&events.ToolResult{Content: result.Content, Images: result.Images, IsError: result.IsError, Run: run})
 		answer.Content = job.Redact(answer.Content)
 		return &protocol.Report{Result: answer}
 	}

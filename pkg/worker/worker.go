@@ -22,6 +22,7 @@ import (
 	"github.com/reel/reel/internal/bus"
 	"github.com/reel/reel/internal/crew"
 	"github.com/reel/reel/internal/presence"
+	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -93,8 +94,11 @@ func Serve(conn *nats.Conn, service Service) (*Worker, error) {
 	w.alive, w.abandon = context.WithCancel(context.Background())
 	w.open, w.refuse = context.WithCancel(w.alive)
 	for subject, handle := range map[string]nats.MsgHandler{
-		service.Abort():      w.toJob(func(j *Job) { j.cancel() }),
-		service.Answered():   w.toJob((*Job).onAnswered),
+		service.Abort(): w.toJob(func(j *Job, _ string) { j.cancel() }),
+		service.Peek(): w.toJob(func(j *Job, reply string) {
+			_ = b.Publish(reply, &events.ModelPartial{Text: j.Redact(j.streamed.String())})
+		}),
+		service.Answered():   w.toJob(func(j *Job, _ string) { j.onAnswered() }),
 		service.Events(w.id): w.onBatch,
 		protocol.RollCall:    func(*nats.Msg) { w.beat() },
 	} {
@@ -207,7 +211,7 @@ func (w *Worker) onWork(msg *nats.Msg) {
 }
 
 // toJob returns the handler of a signal that names a job. It acts under the lock, and only on a job that is held here.
-func (w *Worker) toJob(act func(*Job)) nats.MsgHandler {
+func (w *Worker) toJob(act func(job *Job, reply string)) nats.MsgHandler {
 	return func(msg *nats.Msg) {
 		var ref protocol.Ref
 		if json.Unmarshal(msg.Data, &ref) != nil {
@@ -216,7 +220,7 @@ func (w *Worker) toJob(act func(*Job)) nats.MsgHandler {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		if job := w.held[ref]; job != nil {
-			act(job)
+			act(job, msg.Reply)
 		}
 	}
 }

@@ -48,6 +48,9 @@ func (k *Kernel) obey(e *entry, command *api.Command, outcome *api.Outcome) erro
 	if command.Send != nil {
 		return k.send(e, command, outcome)
 	}
+	if command.Child != nil {
+		return k.serveParent(e, command.Actor, command.Child, outcome)
+	}
 	if e.State.Seq == 0 {
 		return session.NotFound(e.id)
 	}
@@ -68,6 +71,11 @@ func (k *Kernel) obey(e *entry, command *api.Command, outcome *api.Outcome) erro
 		}
 	case command.Settle != nil:
 		input.Payload = command.Settle
+	case command.Feedback != nil:
+		input.Payload = command.Feedback
+	case command.Nudge:
+		e.driveSoon()
+		return nil
 	default:
 		outcome.Turn = e.State.TurnOf(command.Seq)
 		return nil
@@ -79,12 +87,12 @@ func (k *Kernel) obey(e *entry, command *api.Command, outcome *api.Outcome) erro
 	if e.State.Turn != nil {
 		message = e.State.Turn.Seq
 	}
-	open, before := e.State.Effects(), e.At
-	if err := k.feed(e, input); err != nil {
-		return err
+	var inputs []events.Event
+	if command.Cancel != nil && e.State.Keys[command.Cancel.Key] == 0 {
+		inputs = k.peek(e)
 	}
-	if command.Cancel != nil && e.At != before {
-		k.abort(e.id, open)
+	if err := k.feed(e, append(inputs, input)...); err != nil {
+		return err
 	}
 	outcome.Seq, outcome.Turn = e.State.Keys[session.Key(input.Payload)], e.State.TurnOf(message)
 	return nil
@@ -116,17 +124,25 @@ func (k *Kernel) send(e *entry, command *api.Command, outcome *api.Outcome) erro
 		if err := k.admit(state, send); err != nil {
 			return err
 		}
-		inputs := []events.Event{{Payload: &send.Start}, {Payload: send.Agent}, {Payload: &send.Message}}
-		for i := range inputs {
-			inputs[i].Actor, inputs[i].TraceID = command.Actor, send.TraceID
+		var inputs []events.Event
+		if send.Message.Mode == events.ModeInterrupt {
+			inputs = k.peek(e)
 		}
-		if err := k.feed(e, inputs...); err != nil {
+		if err := k.feed(e, append(inputs, sendInputs(command.Actor, send)...)...); err != nil {
 			return err
 		}
 	}
 	outcome.Seq = state.Keys[send.Message.Key]
 	outcome.Turn = state.TurnOf(outcome.Seq)
 	return nil
+}
+
+func sendInputs(actor string, send *api.Send) []events.Event {
+	inputs := []events.Event{{Payload: &send.Start}, {Payload: send.Agent}, {Payload: &send.Message}}
+	for i := range inputs {
+		inputs[i].Actor, inputs[i].TraceID = actor, send.TraceID
+	}
+	return inputs
 }
 
 // admit says whether a new message may join the session now.

@@ -54,6 +54,9 @@ func (k *Kernel) supervise(e *entry) {
 
 // judge returns when to look at an effect next, which is not in the future if it should be offered, or why to give up on it.
 func (k *Kernel) judge(w *watch, now time.Time) (time.Time, *events.Failure) {
+	if w.Kind == session.KindChild {
+		return w.nextOffer, nil
+	}
 	timeout, waiting := time.Duration(w.Binding.Timeout), w.since
 	if sign := w.sign.Load(); sign != nil {
 		switch silent := now.Sub(sign.heard) >= protocol.Silence; {
@@ -92,6 +95,9 @@ func (k *Kernel) whyUnserved(effect session.Effect, waited time.Duration) string
 
 // offer publishes the work if anyone can take it, and returns when to offer it again.
 func (k *Kernel) offer(e *entry, w *watch, now time.Time) time.Time {
+	if w.Kind == session.KindChild {
+		return k.drive(e, w, now)
+	}
 	w.nextOffer = now.Add(recheck)
 	if !k.roster.OnRoute(w.Address, w.Binding.Route).Ready() {
 		return w.nextOffer
@@ -129,11 +135,4 @@ func (k *Kernel) wake(id string) {
 		}
 	}
 	_ = k.feed(e, failures...) // if that fails, the timer brings us back
-}
-
-// abort tells workers to stop on effects that a cancel has closed.
-func (k *Kernel) abort(id string, effects []session.Effect) {
-	for _, effect := range effects {
-		_ = k.Bus.Publish(effect.Abort(), protocol.Ref{SessionID: id, Seq: effect.Seq, Attempt: effect.Attempt})
-	}
 }

@@ -86,6 +86,7 @@ func (k *Kernel) release(e *entry) {
 	k.supervise(e)
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	k.setAlarm(e)
 	if e.users--; e.users == 0 && len(e.watches) == 0 {
 		delete(k.active, e.id)
 		if e.Snapshot != nil && e.At.Seq > 0 {
@@ -98,14 +99,20 @@ func (k *Kernel) release(e *entry) {
 func (k *Kernel) watching(id string, stream uint64) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	e := k.active[id]
-	return e != nil && e.stream.Load() >= stream
+	e, alarm := k.active[id], k.alarms[id]
+	return e != nil && e.stream.Load() >= stream || e == nil && alarm != nil && alarm.stream >= stream
 }
 
 // forgetUnowned lets go of the sessions in partitions that the kernel has lost.
 func (k *Kernel) forgetUnowned() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	for id, alarm := range k.alarms {
+		if !k.share.owns(protocol.Partition(id)) {
+			alarm.timer.Stop()
+			delete(k.alarms, id)
+		}
+	}
 	for id := range k.active {
 		if !k.share.owns(protocol.Partition(id)) {
 			k.tasks.Go(func() { k.release(k.acquire(id)) })
@@ -156,7 +163,7 @@ func (k *Kernel) feed(e *entry, inputs ...events.Event) error {
 		return nil
 	}
 	status := e.State.Status()
-	at, err := k.Log.Append(context.WithoutCancel(k.ctx), e.At, status, batch)
+	at, err := k.Log.Append(context.WithoutCancel(k.ctx), e.At, sessionlog.Standing{Status: status, Watch: status == events.Waiting && !e.State.Unattended()}, batch)
 	if err != nil {
 		if e.Snapshot = nil; !errors.Is(err, sessionlog.ErrConflict) {
 			k.meters.failedCommits.Inc()
@@ -167,11 +174,16 @@ func (k *Kernel) feed(e *entry, inputs ...events.Event) error {
 	e.At = at
 	e.stream.Store(at.Stream)
 	observed.committed(batch)
+	k.abortAbandoned(e, batch)
 	k.watchEffects(e, false)
+	if turn := e.State.Turn; turn != nil && (turn.Ending != nil || batch[0].Type() == events.TypeApproval) {
+		e.driveSoon()
+	}
 	k.supervise(e) // the next step starts before anyone is told of this one
 
 	// Listeners also poll, so a notice that is lost costs only time.
 	k.tellCallers(e, batch)
+	k.nudgeParent(&e.State)
 	for _, outcome := range e.State.Ended[ended:] {
 		_ = k.Bus.Publish(api.Turns(e.id), e.State.TurnOf(outcome.Message))
 	}

@@ -61,13 +61,14 @@ type Kernel struct {
 	stopped bool
 	active  map[string]*entry
 	watches map[protocol.Ref]*watch
+	alarms  map[string]*alarm
 }
 
 // Start starts a kernel. If it is the only one, it takes commands by the time that Start returns.
 func Start(opts Options) (_ *Kernel, err error) {
 	k := &Kernel{
 		Options: opts, meters: newMeters(opts.Metrics), resting: shelf.New[*snapshot.Snapshot](restingBytes),
-		active: map[string]*entry{}, watches: map[protocol.Ref]*watch{},
+		active: map[string]*entry{}, watches: map[protocol.Ref]*watch{}, alarms: map[string]*alarm{},
 	}
 	k.share.gained = make(chan struct{}, 1)
 	if k.roster, err = presence.Watch(k.Bus, k.hear); err != nil {

@@ -3,6 +3,7 @@ package kernel
 import (
 	"github.com/nats-io/nats.go"
 
+	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -24,7 +25,7 @@ func (k *Kernel) onReport(partition int, msg *nats.Msg) {
 
 func (k *Kernel) accept(e *entry, sender protocol.Address, report *protocol.Report, receipt *protocol.Receipt) error {
 	closed := protocol.Errorf(protocol.CodeClosed, "%s has no such attempt open", sender)
-	if answerer, ok := e.State.Answerer(report.Seq); !ok || answerer != sender {
+	if answerer, ok := e.State.Answerer(report.Seq); !ok || answerer != sender || sender.Kind == session.KindChild {
 		return closed
 	}
 	effect, open := e.State.Effect(report.Seq)
@@ -38,7 +39,7 @@ func (k *Kernel) accept(e *entry, sender protocol.Address, report *protocol.Repo
 	case (report.Fetch != nil || report.Claim || report.Call != nil || report.Emit != nil) && !current:
 		return closed
 	}
-	input := events.Event{Actor: string(sender.Kind) + ":" + sender.Name, Cause: report.Seq, Payload: report.Payload()}
+	input := events.Event{Actor: actorOf(sender), Cause: report.Seq, Payload: report.Payload()}
 	switch {
 	case report.Call != nil:
 		return k.callCapability(e, input, report.Call, receipt)

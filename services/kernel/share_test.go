@@ -139,7 +139,7 @@ func TestAKernelAdoptsACommitThatItDidNotWrite(t *testing.T) {
 	wantCode(t, "reading", err, "")
 	batch, err := f.Machine.Decide(f.Check("s"), events.Event{SessionID: "s", Payload: &events.UserMessage{Content: "again", Key: "k"}})
 	wantCode(t, "deciding", err, "")
-	_, err = f.Log.Append(f.Context(), at, events.Running, batch)
+	_, err = f.Log.Append(f.Context(), at, sessionlog.Standing{Status: events.Running}, batch)
 	wantCode(t, "committing", err, "")
 	natstest.Eventually(t, "the second turn ends", func() bool { return len(f.Find("s", events.TypeTurnEnd)) == 2 })
 }
@@ -148,7 +148,7 @@ func TestADamagedSessionIsRefusedAndOthersGoOn(t *testing.T) {
 	t.Parallel()
 	f := fleet.New(t)
 	f.Process().Kernel().Model(fleet.Obedient)
-	_, err := f.Log.Append(f.Context(), sessionlog.Position{}, events.Running, []events.Event{{SessionID: "bad", Seq: 1, Payload: &events.Note{}}})
+	_, err := f.Log.Append(f.Context(), sessionlog.Position{}, sessionlog.Standing{Status: events.Running}, []events.Event{{SessionID: "bad", Seq: 1, Payload: &events.Note{}}})
 	wantCode(t, "committing", err, "")
 	wantCode(t, "a message for it", send(f, "bad", client.Message{}), protocol.CodeCorrupt)
 	wantStatus(t, f.Ask("good", "hello"), events.Completed)

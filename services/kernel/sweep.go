@@ -8,7 +8,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/reel/reel/internal/api"
-	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
 )
 
@@ -75,7 +74,7 @@ func (s *sweeper) find() error {
 			return err
 		}
 		for _, commit := range commits {
-			if s.orphans[commit.SessionID] = commit.Stream; commit.Status != events.Running {
+			if s.orphans[commit.SessionID] = commit.Stream; !commit.NeedsKernel() {
 				delete(s.orphans, commit.SessionID)
 			}
 		}

@@ -13,6 +13,7 @@ import (
 type conversation struct {
 	events.Context
 	epoch string
+	aside bool
 	size  int
 	memo  plugin.Memo
 }
@@ -35,7 +36,7 @@ func (c *conversation) add(part *protocol.ModelWork) bool {
 		if *c = (conversation{}); part.From > 0 {
 			return false
 		}
-		c.epoch, c.System, c.Tools = part.Epoch, part.System, part.Tools
+		c.epoch, c.aside, c.System, c.Tools = part.Epoch, part.Aside, part.System, part.Tools
 		c.size = 1024 + len(c.System)
 		for _, tool := range c.Tools {
 			c.size += len(tool.Description) + len(tool.Parameters)

@@ -3,6 +3,7 @@
 package modelworker
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -31,12 +32,9 @@ func Handler(model plugin.Model) worker.Handler {
 }
 
 func (s *server) handle(ctx context.Context, job *worker.Job) *protocol.Report {
-	c := s.midTurn.Take(job.SessionID)
-	if c == nil {
-		c = s.betweenTurns.Take(job.SessionID)
-	}
-	if c == nil {
-		c = &conversation{}
+	c := &conversation{}
+	if job.Model == nil || !job.Model.Aside {
+		c = cmp.Or(s.midTurn.Take(job.SessionID), s.betweenTurns.Take(job.SessionID), c)
 	}
 	if c.update(ctx, job) != nil {
 		return nil
@@ -49,7 +47,9 @@ func (s *server) handle(ctx context.Context, job *worker.Job) *protocol.Report {
 			if firstToken.IsZero() {
 				firstToken = time.Now()
 			}
-			job.Emit(delta)
+			if !c.aside {
+				job.Emit(delta)
+			}
 		}})
 		return err
 	})
@@ -57,7 +57,9 @@ func (s *server) handle(ctx context.Context, job *worker.Job) *protocol.Report {
 	if len(response.Calls) > 0 && err == nil {
 		keep = s.midTurn
 	}
-	keep.Put(job.SessionID, c, 2*c.size) // the memo holds it again, encoded
+	if !c.aside {
+		keep.Put(job.SessionID, c, 2*c.size) // the memo holds it again, encoded
+	}
 
 	response.Request.Params = job.Redact(response.Request.Params)
 	if err != nil {

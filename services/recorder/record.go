@@ -21,6 +21,8 @@ type row struct {
 	Last uint64
 	// Snapshot is the seq at which a snapshot was last asked for.
 	Snapshot uint64
+
+	needsKernel bool
 }
 
 // record writes a page of commits and the new checkpoint as one batch.
@@ -47,7 +49,7 @@ func (r *Recorder) record(commits []sessionlog.Commit) error {
 	for id, row := range rows {
 		r.askForSnapshot(row)
 		err, running := set(batch, keyRow(id), row), keyRunning(protocol.Partition(id), id)
-		if row.Summary.Status == events.Running {
+		if row.needsKernel {
 			err = errors.Join(err, set(batch, running, row.Last))
 		} else {
 			err = errors.Join(err, batch.Delete(running, nil))
@@ -65,6 +67,7 @@ func (r *Recorder) record(commits []sessionlog.Commit) error {
 
 func (r *Recorder) fold(row *row, commit sessionlog.Commit) error {
 	summary := &row.Summary
+	row.needsKernel = commit.NeedsKernel()
 	if summary.Status, row.Last = commit.Status, commit.Stream; summary.Damage != "" {
 		return nil
 	}

@@ -59,7 +59,7 @@ func Replay(machine *session.Machine, recording *Recording) *protocol.Divergence
 	if recording.Damage != nil {
 		return damaged(recording.Damage)
 	}
-	if open := state.Effects(); len(open) > 0 && !recording.Live {
+	if open := state.Effects(); len(open) > 0 && !recording.Live && state.Status() == events.Running {
 		_, err := worker.Rehearse(protocol.Rehearsal{Work: state.Work(open[0], nil)})
 		return &protocol.Divergence{SessionID: state.ID, Seq: open[0].Seq, Kind: protocol.DivergedMissing,
 			Reason: fmt.Sprintf("the call to %s cannot be replayed: %v (was the turn still running when it was exported?)", open[0].Address, err)}
@@ -71,7 +71,7 @@ func Replay(machine *session.Machine, recording *Recording) *protocol.Divergence
 func rehearse(state *session.State, input events.Event) (events.Event, error) {
 	effect, open := state.Effect(input.Cause)
 	recorded := protocol.ReportOf(input.Payload)
-	if !open || recorded == nil {
+	if !open || recorded == nil || effect.Kind == session.KindChild {
 		return input, nil
 	}
 	report, err := worker.Rehearse(protocol.Rehearsal{Work: state.Work(effect, nil), Recorded: recorded})

@@ -2,6 +2,7 @@
 package toolworker
 
 import (
+	"context"
 	"slices"
 
 	"github.com/reel/reel/internal/config"
@@ -11,32 +12,36 @@ import (
 // Name is the service's name.
 const Name = "tool-worker"
 
-// Toolset returns a configured tool with its description: its own, or else the config's.
+// Toolset returns a tool with its description, its own or else the config's, and what the config declares of it.
 func Toolset(tool plugin.Tool, settings *config.Plugin) plugin.Toolset {
-	set, describesItself := tool.(plugin.Toolset)
-	switch {
-	case !describesItself:
-		return &described{tool, []plugin.ToolInfo{settings.ToolInfo()}}
-	case settings.Idempotent:
-		return &idempotent{set}
-	}
-	return set
+	return &configured{tool, settings}
 }
 
-type described struct {
+type configured struct {
 	plugin.Tool
-	infos []plugin.ToolInfo
+	settings *config.Plugin
 }
 
-func (d *described) Tools() []plugin.ToolInfo { return d.infos }
-
-// idempotent is a toolset that the config declares idempotent as a whole.
-type idempotent struct{ plugin.Toolset }
-
-func (s *idempotent) Tools() []plugin.ToolInfo {
-	infos := slices.Clone(s.Toolset.Tools())
+func (c *configured) Tools() []plugin.ToolInfo {
+	infos := []plugin.ToolInfo{c.settings.ToolInfo()}
+	if set, ok := c.Tool.(plugin.Toolset); ok {
+		infos = slices.Clone(set.Tools())
+	}
 	for i := range infos {
-		infos[i].Idempotent = true
+		infos[i].Idempotent = infos[i].Idempotent || c.settings.Idempotent
+		infos[i].Probe = c.CanProbe()
 	}
 	return infos
+}
+
+func (c *configured) CanProbe() bool {
+	prober, ok := c.Tool.(plugin.Prober)
+	return ok && prober.CanProbe()
+}
+
+func (c *configured) Probe(ctx context.Context, call plugin.ToolCall) (plugin.Finding, error) {
+	if !c.CanProbe() {
+		return plugin.Finding{}, nil
+	}
+	return c.Tool.(plugin.Prober).Probe(ctx, call)
 }

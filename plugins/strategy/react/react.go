@@ -2,9 +2,8 @@
 package react
 
 import (
-	"fmt"
+	"context"
 
-	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
 )
 
@@ -18,21 +17,6 @@ func Factory() plugin.Factory {
 
 type strategy struct{}
 
-func (strategy) Next(turn plugin.Turn) plugin.Step {
-	response := turn.Response
-	switch {
-	case turn.Failure != nil:
-		return fail(fmt.Sprintf("model %s failed (%s): %s", turn.Agent.Model.Plugin, turn.Failure.Kind, turn.Failure.Message))
-	case response == nil:
-		return plugin.Step{Action: plugin.AskModel}
-	case response.Finish == events.FinishLength:
-		return fail("the model's response was cut off at its length limit")
-	case response.Finish == events.FinishRefused:
-		return fail("the model refused to answer (content_filter)")
-	case len(response.Calls) > 0:
-		return plugin.Step{Action: plugin.RunTools}
-	}
-	return plugin.Step{Action: plugin.EndTurn}
+func (strategy) Next(_ context.Context, turn *plugin.Turn) (plugin.Step, error) {
+	return plugin.React(turn), nil
 }
-
-func fail(reason string) plugin.Step { return plugin.Step{Action: plugin.EndTurn, Error: reason} }

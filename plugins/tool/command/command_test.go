@@ -5,6 +5,7 @@ package command_test
 import (
 	"context"
 	"errors"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -45,7 +46,7 @@ func TestResults(t *testing.T) {
 		`echo done; sleep 600 &`:         {Content: "done\n"},
 		`head -c 20000000 /dev/zero`:     {Content: strings.Repeat("\x00", events.MaxValue+1)},
 	} {
-		if got, failure := run(t.Context(), t, large, "sh", "-c", script); got != want || failure != nil {
+		if got, failure := run(t.Context(), t, large, "sh", "-c", script); !reflect.DeepEqual(got, want) || failure != nil {
 			t.Errorf("%s: got %.80q, %v, %v", script, got.Content, got.IsError, failure)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"reflect"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -52,7 +53,7 @@ func TestRequest(t *testing.T) {
 		fmt.Fprintln(w, r.Method, r.URL, user, password, h("Content-Type"), h("Idempotency-Key"), h("Traceparent"), h("X-Shop"), string(body))
 	})
 	const want = `POST /x?key=hunter2 ann hunter2 application/json s:7 00-ab tea {"n": 12345678901234567890}` + "\n"
-	if got, failure := call(t.Context(), t, tool, false); got != (plugin.ToolResult{Content: want}) {
+	if got, failure := call(t.Context(), t, tool, false); !reflect.DeepEqual(got, plugin.ToolResult{Content: want}) {
 		t.Errorf("got %+v, %v", got, failure)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -140,7 +141,7 @@ func TestResults(t *testing.T) {
 		`{"content":[{"type":"text","text":""}]}`:                                                         {Content: "[the tool succeeded and returned no content]"},
 		`{"isError":true}`: {Content: "[the tool failed and gave no reason]", IsError: true},
 	} {
-		if got := f.call("t_say", `{"result":`+result+`}`); got != want {
+		if got := f.call("t_say", `{"result":`+result+`}`); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v", result, got)
 		}
 	}

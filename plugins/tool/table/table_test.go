@@ -2,6 +2,7 @@ package table
 
 import (
 	"math/big"
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -34,7 +35,7 @@ func TestFirstMatchingRowAnswers(t *testing.T) {
 		`{"id": "2"}`:              {Content: `say "hi"`},
 		`{}`:                       {Content: "unknown"},
 	} {
-		if got := call(t, orders, arguments); got != want {
+		if got := call(t, orders, arguments); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v", arguments, got)
 		}
 	}

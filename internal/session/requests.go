@@ -1,0 +1,65 @@
+package session
+
+import (
+	"slices"
+
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/plugin"
+)
+
+func (s *State) openRequest(e *events.Event, p *events.ModelRequest) error {
+	turn, history := s.Turn, &s.History
+	if turn.Request != nil || !s.closeStep() || slices.ContainsFunc(turn.Asides, (*Call).pending) || turn.Agent.FindModel(p.Model) == nil {
+		return errOutOfPlace
+	}
+	turn.Request = &Request{Attempts: Attempts{Seq: e.Seq, Attempt: 1}, Model: p.Model, Question: p.Question}
+	turn.Asides, turn.Asker, turn.Answer = nil, p.Consult, nil
+	turn.Steps++
+	turn.Outcome.Spent.Steps++
+	if p.Question != nil {
+		return nil
+	}
+	epoch := s.epoch()
+	if history.Epoch == epoch {
+		turn.Request.From = history.Sent
+	}
+	history.Sent, history.Epoch = len(history.Messages), epoch
+	turn.Response, turn.Failure, turn.Briefed = nil, nil, true
+	s.liftGuards()
+	return nil
+}
+
+func (s *State) applyToRequest(e *events.Event) error {
+	turn, request := s.Turn, s.request(e.Cause)
+	if request == nil {
+		return errOutOfPlace
+	}
+	switch p := e.Payload.(type) {
+	case *events.ModelPartial:
+		request.Partial = p.Text
+		return nil
+	case *events.ModelResponse:
+		outcome := &turn.Outcome
+		outcome.Usage.Add(p.Usage)
+		outcome.Spent = outcome.Spent.Plus(events.Spend{Tokens: p.Usage.Input + p.Usage.Output, Cost: turn.Agent.FindModel(request.Model).Price.Of(p.Usage)})
+		if request.Question != nil {
+			if turn.Answer = (&plugin.Answer{Text: p.Text}); p.Finish == events.FinishLength || p.Finish == events.FinishRefused {
+				turn.Answer.Error = "the answer ended with " + string(p.Finish)
+			}
+			break
+		}
+		s.History.add(assistantMessage(e.Seq, p))
+		turn.Response, outcome.Reply, s.History.Tokens = p, p.Text, p.Usage.Input+p.Usage.Output
+	case *events.ModelError:
+		if request.Question != nil {
+			turn.Answer = &plugin.Answer{Error: p.Error.Message}
+			break
+		}
+		if turn.Failure = &p.Error; request.Partial != "" && p.Error.Kind == events.KindCancelled {
+			s.History.add(events.Message{Role: events.RoleAssistant, Content: request.Partial})
+			turn.Outcome.Reply = request.Partial
+		}
+	}
+	turn.Request, turn.Cause = nil, e.Seq
+	return nil
+}
