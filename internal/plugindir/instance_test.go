@@ -105,7 +105,7 @@ func TestCallsAreNotRunWhileItCannotRestart(t *testing.T) {
 	if err := os.WriteFile(f.path("start"), []byte(`"error":{"message":"no database"}`), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	f.try(t.Context(), "die", "{}")
+	_, _ = f.try(t.Context(), "die", "{}")
 	if _, failure := f.try(t.Context(), "pid", "{}"); failure == nil || !failure.NotRun || !strings.Contains(failure.Message, "no database") {
 		t.Errorf("got %+v", failure)
 	}
@@ -159,9 +159,9 @@ func TestACallBehindAFullPipeIsNotRun(t *testing.T) {
 	f := newFixture(t, "{}").started()
 	c := f.current.Load().conn
 	defer c.close(errStopped)
-	go f.try(t.Context(), "hang", "{}")
+	go func() { _, _ = f.try(t.Context(), "hang", "{}") }()
 	f.await("heard", "call hang")
-	go f.try(t.Context(), "echo", `{"s":"`+strings.Repeat("x", 4<<20)+`"}`)
+	go func() { _, _ = f.try(t.Context(), "echo", `{"s":"`+strings.Repeat("x", 4<<20)+`"}`) }()
 	for len(c.writing) == 0 {
 		time.Sleep(time.Millisecond)
 	}

@@ -21,7 +21,7 @@ const goodManifest = `{
 func TestManifestFaults(t *testing.T) {
 	const kind = `"kind": "tool",`
 	for _, c := range []struct{ old, new, want string }{
-		{`"version"`, `"verison"`, `m.json:3: verison: unknown key (did you mean "version"?)`},
+		{`"version"`, `"versions"`, `m.json:3: versions: unknown key (did you mean "version"?)`},
 		{`"command"`, `"comand"`, `m.json:5: comand: unknown key (did you mean "command"?)`},
 		{`"1"`, `1`, `m.json:3: version: must be text`},
 		{`"version": "1",`, ``, `m.json:1: version: its manifest has no version`},
