@@ -20,6 +20,8 @@ type Cursor struct {
 	headersOnly bool
 	consumer    jetstream.Consumer
 	delivered   uint64
+	// owed says that the consumer had more commits after the last one that arrived.
+	owed bool
 }
 
 // Scan returns a cursor over the commits after a stream sequence. With headersOnly, they come without their events.
@@ -46,7 +48,7 @@ func (c *Cursor) next(ctx context.Context) (commits []Commit, more bool, err err
 			DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: c.After + 1, HeadersOnly: c.headersOnly,
 			AckPolicy: jetstream.AckNonePolicy, Replicas: 1, MemoryStorage: true, InactiveThreshold: 30 * time.Second,
 		})
-		if c.delivered = 0; err != nil {
+		if c.delivered, c.owed = 0, false; err != nil {
 			return nil, false, err
 		}
 	}
@@ -62,9 +64,10 @@ func (c *Cursor) next(ctx context.Context) (commits []Commit, more bool, err err
 		}
 		commits = append(commits, newCommit(msg.Subject(), meta.Sequence.Stream, msg.Headers(), msg.Data()))
 		c.After, more = meta.Sequence.Stream, meta.NumPending > 0
+		c.owed = more
 	}
-	if len(commits) == 0 && time.Since(started) > 900*time.Millisecond {
-		// The client reports a pull that nobody answered as an empty page.
+	if len(commits) == 0 && (c.owed || time.Since(started) > 900*time.Millisecond) {
+		// The client reports a pull that nobody answered as an empty page. So is one after the end of a page was lost.
 		return nil, false, errors.New("the consumer does not answer")
 	}
 	return commits, more, page.Error()

@@ -83,6 +83,13 @@ func TestACursorSkipsNothing(t *testing.T) {
 				_ = all.DeleteConsumer(t.Context(), consumer)
 			}
 		},
+		"its last deliveries are lost": func() {
+			all := stream(t, b, sessionlog.Stream)
+			for name := range all.ConsumerNames(t.Context()).Name() {
+				for range must(must(all.Consumer(t.Context(), name)).FetchNoWait(commits)).Messages() {
+				}
+			}
+		},
 		"its connection drops": func() {
 			link.Cut()
 			link.Mend()
@@ -101,7 +108,7 @@ func TestACursorSkipsNothing(t *testing.T) {
 					t.Fatalf("got %+v", commit)
 				}
 			}
-			return err == nil && !more && cursor.After == commits
+			return err == nil && !more
 		})
 		if cursor.Close(); !slices.Equal(got, ids[10:]) {
 			t.Errorf("when %s happens: got %v", name, got)
