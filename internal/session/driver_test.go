@@ -2,6 +2,7 @@ package session_test
 
 import (
 	"bytes"
+	"slices"
 	"context"
 	"time"
 
@@ -118,9 +119,9 @@ func (d *driver) store(t fataler, e *events.Event) {
 
 // request returns the seq of the latest model request.
 func (d *driver) request() uint64 {
-	for i := len(d.log) - 1; i >= 0; i-- {
-		if d.log[i].Type() == events.TypeModelRequest {
-			return d.log[i].Seq
+	for _, r := range slices.Backward(d.log) {
+		if r.Type() == events.TypeModelRequest {
+			return r.Seq
 		}
 	}
 	return 0

@@ -107,9 +107,9 @@ func parse(line string) command {
 func (d *driver) obey(t *testing.T, c command) (lines []string) {
 	if c.verb == "history" {
 		for _, m := range d.state.History.Messages {
-			text := m.Content
+			text := []byte(m.Content)
 			for _, call := range m.Calls {
-				text += fmt.Sprintf("[%s %s]", call.ID, call.Name)
+				text = fmt.Appendf(text, "[%s %s]", call.ID, call.Name)
 			}
 			lines = append(lines, fmt.Sprintf("%s: %s", strings.TrimSpace(string(m.Role)+" "+m.CallID), text))
 		}
@@ -213,15 +213,15 @@ func flagged(word string, set bool) string {
 // standing shows the status, what workers are asked to do, and what needs a person.
 func (d *driver) standing() string {
 	turn := d.state.TurnOf(0)
-	text := "= " + string(turn.Status)
+	text := []byte("= " + turn.Status)
 	for _, effect := range d.state.Effects() {
-		text += fmt.Sprintf(", run %d on %s", effect.Seq, effect.Name) + flagged(" (claimed)", effect.Nonce != "")
+		text = fmt.Appendf(text, ", run %d on %s%s", effect.Seq, effect.Name, flagged(" (claimed)", effect.Nonce != ""))
 	}
 	for _, call := range turn.Pending {
-		text += fmt.Sprintf(", held %d", call.Seq)
+		text = fmt.Appendf(text, ", held %d", call.Seq)
 	}
 	for _, call := range turn.Unknown {
-		text += fmt.Sprintf(", unknown %d", call.Seq)
+		text = fmt.Appendf(text, ", unknown %d", call.Seq)
 	}
-	return text
+	return string(text)
 }

@@ -116,7 +116,7 @@ func TestPagesNeitherRepeatNorSkipWhileSessionsArrive(t *testing.T) {
 	t.Parallel()
 	f, dir := start(t)
 	f.Process().Recorder(dir)
-	for _, id := range strings.Fields("g f e d c b a") {
+	for id := range strings.FieldsSeq("g f e d c b a") {
 		f.Ask(id, "hello")
 	}
 	var pages []string

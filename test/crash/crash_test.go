@@ -17,10 +17,12 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/internal/natstest"
+	"github.com/reel/reel/internal/snapshot"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/test/fleet"
 	"github.com/reel/reel/test/invariant"
@@ -94,6 +96,7 @@ type trial struct {
 }
 
 func newTrial(t *testing.T, stream uint64) *trial {
+	pace(t)
 	random := rand.New(rand.NewPCG(*seed, stream))
 	coin := func() bool { return random.IntN(2) == 0 }
 	tr := &trial{t: t, dir: filepath.Join(t.TempDir(), "recorder"), Fleet: fleet.New(t, tools...), padded: coin(), wiped: coin()}
@@ -137,8 +140,7 @@ func (tr *trial) overhear(subject string, body []byte) natstest.Fate {
 func (tr *trial) run(fault fault, commit int) {
 	core, workers := tr.startCore(), tr.startWorkers()
 	if tr.padded {
-		tr.Ask(id, fleet.Padding)
-		tr.Snapshot(id)
+		tr.pad()
 	}
 
 	struck := make(chan []byte, 1)
@@ -241,10 +243,7 @@ func (tr *trial) audit(message uint64) {
 	}
 	tr.must(errors.Join(tr.shop.audit(records)...))
 
-	if turn := tr.Ask(id, fleet.Padding); turn.Status != events.Completed {
-		tr.t.Fatalf("the session is not usable afterwards: %+v", turn)
-	}
-	restored := tr.Snapshot(id)
+	restored := tr.pad()
 	latest, err := tr.Log.Latest(tr.Context(), id)
 	tr.must(err)
 	tail, err := tr.Log.ReadTo(tr.Context(), latest, &restored.At)
@@ -255,6 +254,22 @@ func (tr *trial) audit(message uint64) {
 	folded, err := invariant.Log(tr.Machine, tr.Records(id)[:restored.State.Seq])
 	tr.must(err)
 	tr.must(invariant.SameState(folded, &restored.State))
+}
+
+// pad adds long turns until the recorder has a snapshot. One is enough, unless a busy machine makes it give that one up.
+func (tr *trial) pad() (s *snapshot.Snapshot) {
+	var asked time.Time
+	natstest.Eventually(tr.t, "the recorder has a snapshot", func() bool {
+		if time.Since(asked) > natstest.Patience/4 {
+			if turn := tr.Ask(id, fleet.Padding); turn.Status != events.Completed {
+				tr.t.Fatalf("the session is not usable: %+v", turn)
+			}
+			asked = time.Now()
+		}
+		s = snapshot.Fetch(tr.Context(), tr.Bus, id)
+		return s.At.Seq > 0
+	})
+	return s
 }
 
 func (tr *trial) must(err error) {
