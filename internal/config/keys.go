@@ -12,9 +12,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/reel/reel/internal/schema"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
+	"github.com/reel/reel/pkg/schema"
 )
 
 // These structs define every key that is not a plugin's own. Checking, "config show" and the

@@ -9,10 +9,10 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/reel/reel/internal/schema"
 	"github.com/reel/reel/internal/secret"
 	"github.com/reel/reel/internal/suggest"
 	"github.com/reel/reel/pkg/plugin"
+	"github.com/reel/reel/pkg/schema"
 )
 
 func (b *builder) addPlugin(entry *node) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/reel/reel/internal/schema"
+	"github.com/reel/reel/pkg/schema"
 )
 
 func TestShow(t *testing.T) {

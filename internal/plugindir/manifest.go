@@ -11,9 +11,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/reel/reel/internal/schema"
 	"github.com/reel/reel/internal/suggest"
 	"github.com/reel/reel/pkg/plugin"
+	"github.com/reel/reel/pkg/schema"
 )
 
 const maxManifest = 1 << 20

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/reel/reel/internal/registry"
-	"github.com/reel/reel/internal/schema"
 	"github.com/reel/reel/pkg/plugin"
+	"github.com/reel/reel/pkg/schema"
 )
 
 // catalog is a plugin's tools, by the names that the model sees.

@@ -12,11 +12,11 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/reel/reel/internal/schema"
 	"github.com/reel/reel/internal/suggest"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
+	"github.com/reel/reel/pkg/schema"
 )
 
 // NamePattern is what the name of a factory, a plugin or an agent must match.

@@ -7,9 +7,9 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/reel/reel/internal/registry"
-	"github.com/reel/reel/internal/schema"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
+	"github.com/reel/reel/pkg/schema"
 )
 
 // Machine makes decisions. It builds what it needs from each session's logged definition,

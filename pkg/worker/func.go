@@ -10,9 +10,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/internal/channel"
-	"github.com/reel/reel/internal/schema"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
+	"github.com/reel/reel/pkg/schema"
 )
 
 // Func makes a tool of a function.
