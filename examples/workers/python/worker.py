@@ -166,7 +166,7 @@ class Worker:
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
         await self.client.subscribe(f"reel.to.tool.{self.name}.abort", cb=self.on_abort)
-        await self.client.subscribe("reel.rollcall", cb=lambda _: self.beat())
+        await self.client.subscribe("reel.rollcall", cb=self.on_roll_call)
         queue = await self.client.subscribe(f"reel.to.tool.{self.name}.work.any", "workers", self.on_work)
         heart = asyncio.create_task(self.keep_beating())
         log.info("serving %s", self.name)
@@ -193,6 +193,9 @@ class Worker:
         if job := self.jobs.get(key_of(json.loads(message.data))):
             job.task.cancel()
             log.info("aborted a call")
+
+    async def on_roll_call(self, _: Msg) -> None:
+        await self.beat()
 
     async def enter(self, state: str) -> None:
         self.state = state
