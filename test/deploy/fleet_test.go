@@ -11,6 +11,7 @@ import (
 	"github.com/reel/reel/internal/testenv"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
+	"github.com/reel/reel/test/harness"
 )
 
 func TestTheManifestsServeATurn(t *testing.T) {
@@ -31,7 +32,7 @@ func TestTheManifestsServeATurn(t *testing.T) {
 	api.Post("/v1/sessions/s1/replay", "", root).Expect(http.StatusOK)
 	c.login("auditor").Audit()
 
-	run(t, c.site, c.site.Path("nats-server"), "--signal", fmt.Sprint("ldm=", nats[0].Pid())) // the pod's preStop
+	run(t, c.site, harness.NATSBinary(t), "--signal", fmt.Sprint("ldm=", nats[0].Pid())) // the pod's preStop
 	nats[0].AwaitLog("lame duck", 1)
 	nats[0].Kill()
 	if turn := api.Ask("s1", "And order 1043?", root); !strings.Contains(turn.Reply, "being packed") {

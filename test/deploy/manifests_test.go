@@ -40,17 +40,6 @@ func run(t *testing.T, site *harness.Site, program string, args ...string) strin
 	return start(t, site, program, args...).Wait().Expect(0).Stdout
 }
 
-// freeAddresses returns distinct loopback addresses that nothing listens on.
-func freeAddresses(t *testing.T, n int) (addresses []string) {
-	for range n {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		must(t, err)
-		defer listener.Close()
-		addresses = append(addresses, listener.Addr().String())
-	}
-	return addresses
-}
-
 func makeSecrets(t *testing.T, site *harness.Site) string {
 	testenv.Program(t, "kubectl")
 	testenv.Program(t, "openssl")
@@ -140,7 +129,7 @@ func TestMakeSecretsKeepsWhatItMade(t *testing.T) {
 }
 
 func TestAnAPIServerAcceptsTheManifests(t *testing.T) {
-	site, addresses := harness.NewSite(t), freeAddresses(t, 3)
+	site, addresses := harness.NewSite(t), harness.FreeAddresses(t, 3)
 	etcd, peers, api := "http://"+addresses[0], "http://"+addresses[1], addresses[2]
 	_, port, _ := net.SplitHostPort(api)
 	site.Write("secrets.yaml", makeSecrets(t, site))

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -129,12 +128,7 @@ func (c *cluster) awaitProbes(p pod, process *harness.Process, url string) {
 // startNATS starts three servers with empty volumes.
 func (c *cluster) startNATS() (servers []*harness.Process) {
 	const n = 3
-	binary := c.site.Path("nats-server")
-	build := exec.Command("go", "build", "-ldflags=-w", "-o", binary, "github.com/nats-io/nats-server/v2")
-	if output, err := build.CombinedOutput(); err != nil {
-		c.t.Fatalf("%v\n%s", err, output)
-	}
-	free := freeAddresses(c.t, 3*n)
+	binary, free := harness.NATSBinary(c.t), harness.FreeAddresses(c.t, 3*n)
 	clients, routes, monitors := free[:n], free[n:2*n], free[2*n:]
 	c.url = "tls://" + strings.Join(clients, ",tls://")
 	var pods []pod

@@ -28,6 +28,11 @@ import (
 
 var buildDir string
 
+var makeBuildDir = sync.OnceValues(func() (_ string, err error) {
+	buildDir, err = os.MkdirTemp("", "reel-build")
+	return buildDir, err
+})
+
 // Main runs a package's tests, and then removes the binary. Call it from TestMain.
 func Main(m *testing.M) {
 	_ = flag.Set("test.parallel", "8") // these tests mostly wait; -parallel still overrides it
@@ -56,7 +61,7 @@ var build = sync.OnceValues(func() (_ string, err error) {
 	if path := os.Getenv("REEL_TEST_BINARY"); path != "" {
 		return filepath.Abs(path)
 	}
-	if buildDir, err = os.MkdirTemp("", "reel-build"); err != nil {
+	if _, err = makeBuildDir(); err != nil {
 		return "", err
 	}
 	// "go test" keeps a result until a folder that the test has read changes.
