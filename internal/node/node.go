@@ -126,6 +126,9 @@ func (n *Node) startCore(ctx context.Context) (err error) {
 		n.startRecorder(ctx)
 	}
 	if n.runs(kernel.Name) {
+		if !n.opts.Guest && !n.broker.Embedded() && !n.Client.Log.KnownToSync() {
+			n.opts.Logger.Warn("cannot ask the NATS server whether it has sync_interval: always; without that, a power cut loses acknowledged events")
+		}
 		k, err := kernel.Start(kernel.Options{
 			Bus: b, Log: n.Client.Log, Machine: n.Machine, Logger: n.logger(kernel.Name), Guest: n.opts.Guest, MaxRunning: n.opts.MaxRunning,
 			Metrics: n.opts.Metrics,

@@ -2,8 +2,8 @@ package session_test
 
 import (
 	"bytes"
-	"slices"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -18,7 +18,8 @@ import (
 var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
 var machine = func() *session.Machine {
-	factories, err := registry.New(react.Factory(),
+	factories, err := registry.New(append(testHooks(), react.Factory(),
+		strategy("wayward", func(turn plugin.Turn) plugin.Step { return someStep(turn.Rand, plugin.React(&turn)) }),
 		strategy("panics", func(plugin.Turn) plugin.Step { panic("out of ideas") }),
 		strategy("impossible", func(plugin.Turn) plugin.Step { return plugin.Step{Action: plugin.RunTools} }),
 		strategy("ignores-calls", func(turn plugin.Turn) plugin.Step {
@@ -30,7 +31,7 @@ var machine = func() *session.Machine {
 		strategy("dice", func(turn plugin.Turn) plugin.Step {
 			return plugin.Step{Action: []events.Action{plugin.AskModel, plugin.RunTools, plugin.EndTurn}[turn.Rand.IntN(3)]}
 		}),
-	)
+	)...)
 	if err != nil {
 		panic(err)
 	}

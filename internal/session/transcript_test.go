@@ -31,10 +31,11 @@ var rewrite = flag.Bool("rewrite", false, "rewrite the transcripts in testdata")
 //	claim NONCE                       result TEXT, error TEXT
 //	fail KIND [retryable=y] [not_run=y] [after=3s] [attempt=N]
 //	approve, deny REASON, cancel      resolve succeeded|failed TEXT
-//	invoke CAPABILITY n=ORDINAL
+//	invoke CAPABILITY n=ORDINAL       team [hook=POINT,...] [budget=JSON] [expires=3s]   (teamAgent, with a hook in a worker)
+//	timer, partial TEXT               waits TOOL n=SEQ   (a child session does)
 //	history                           (prints the conversation)
 //
-// A person's input takes key=KEY, to be repeated by.
+// A person's input takes key=KEY, to be repeated by, and a message takes mode=MODE.
 func TestTranscripts(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*.txt")
 	if len(paths) == 0 {
@@ -140,8 +141,21 @@ func (d *driver) input(t *testing.T, c *command) events.Payload {
 		steps, _ := strconv.Atoi(c.options["max_steps"])
 		agent.System, agent.MaxSteps, agent.Strategy.Use = c.options["system"], cmp.Or(steps, agent.MaxSteps), cmp.Or(c.options["strategy"], "react")
 		return agent
+	case "team":
+		agent := teamAgent()
+		if points := c.options["hook"]; points != "" {
+			agent.Hooks = []events.Hook{inWorker("guard")}
+			for point := range strings.SplitSeq(points, ",") {
+				agent.Hooks[0].Points = append(agent.Hooks[0].Points, events.Point(point))
+			}
+		}
+		_ = json.Unmarshal([]byte(c.options["budget"]), &agent.Budget)
+		_ = agent.ApprovalTimeout.UnmarshalText([]byte(c.options["expires"]))
+		return agent
+	case "timer":
+		return &events.Timer{}
 	case "user":
-		return &events.UserMessage{Content: c.text, Key: key}
+		return &events.UserMessage{Content: c.text, Key: key, Mode: events.Mode(c.options["mode"])}
 	case "cancel":
 		return &events.Cancel{Key: key}
 	case "approve", "deny":
@@ -165,6 +179,11 @@ func (d *driver) input(t *testing.T, c *command) events.Payload {
 	case "invoke":
 		ordinal, _ := strconv.Atoi(c.options["n"])
 		return capabilityCall(c.text, ordinal)
+	case "partial":
+		return &events.ModelPartial{Text: c.text}
+	case "waits":
+		seq, _ := strconv.ParseUint(c.options["n"], 10, 64)
+		return &events.ApprovalRequested{Reason: events.HoldChild, Child: &events.ChildHold{Seq: seq, Tool: c.text}}
 	case "claim":
 		return &events.ToolStarted{Nonce: c.text}
 	case "result", "error":
@@ -190,6 +209,8 @@ func describe(e *events.Event) string {
 	switch p := e.Payload.(type) {
 	case *events.ModelRequest:
 		return fmt.Sprintf("step %d, %d messages, digest %.8s", p.Step, p.Messages, p.Digest)
+	case *events.CapabilityCall:
+		return fmt.Sprintf("%s %s at %s", p.Kind, p.Plugin, p.Point)
 	case *events.Retry:
 		return fmt.Sprintf("attempt %d in %s", p.Attempt, p.At.Sub(e.Time).Truncate(time.Millisecond))
 	case *events.ToolCall:

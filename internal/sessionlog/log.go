@@ -56,6 +56,7 @@ type Log struct {
 	js             jetstream.JetStream
 	stream, chunks jetstream.Stream
 	identity       string
+	syncs          bool
 	chunkSize      int
 	committer      committer
 }
@@ -136,13 +137,18 @@ func (l *Log) checkSync() error {
 	}
 	reply, err := l.js.Conn().Request("$SYS.REQ.SERVER.PING.JSZ", nil, time.Second)
 	if err == nil && json.Unmarshal(reply.Data, &state) == nil {
-		if config := state.Data.Config; config != nil && config.StoreDir != "" && !config.SyncAlways {
+		if config := state.Data.Config; config != nil && config.SyncAlways {
+			l.syncs = true
+		} else if config != nil && config.StoreDir != "" {
 			return protocol.Errorf(protocol.CodeInvalid, "the NATS server would lose acknowledged events in a power cut: "+
 				"set sync_interval: always in its jetstream block")
 		}
 	}
 	return nil
 }
+
+// KnownToSync reports whether the server has said that it syncs before it acknowledges.
+func (l *Log) KnownToSync() bool { return l.syncs }
 
 // Identity tells this log from any other, so that a cache is never used with the wrong one.
 func (l *Log) Identity() string { return l.identity }

@@ -41,7 +41,7 @@ type Consult struct {
 	Hook  string `json:"hook,omitzero"`
 }
 
-// HookDecision is what a hook decided. One that had no effect is logged only if it came from a worker.
+// HookDecision is what a hook decided. One that had no effect is not logged.
 // Its cause is the tool call, at the points that have one.
 type HookDecision struct {
 	Consult

@@ -30,39 +30,56 @@ const (
 func golden() []events.Event {
 	at := time.Date(2030, 1, 2, 3, 4, 5, 678901000, time.UTC)
 	run := events.Run{StartedAt: at, EndedAt: at.Add(time.Second)}
-	binding := events.Binding{Plugin: "p", Use: "http", Version: "1", Route: "r", Timeout: events.Duration(90 * time.Second), Retries: 2, Requires: []string{"c"}}
+	binding := events.Binding{Plugin: "p", Use: "http", Version: "1", Route: "r", Timeout: events.Duration(90 * time.Second), Retries: 2, Requires: []string{"c"},
+		Price: &events.Price{Input: 2.5, Output: 10, Cached: new(0.0)}}
 	opaque := events.Opaque{Format: "chat", Data: jsontext.Value(`{"z":1,"a":` + numbers + `}`)}
 	sent := events.Sent{Adapter: "openai", Version: "1", Params: `{"model":"m"}`, SHA256: "ab"}
 	failure := events.Failure{Kind: events.KindRateLimit, Message: "slow down", Retryable: true, RetryAfter: events.Duration(1500 * time.Millisecond), Status: 429, NotRun: true}
 	usage := events.Usage{Input: 1<<53 + 1, Output: 2, Cached: 3}
+	spend := events.Spend{Steps: 1, Tokens: 2, Cost: 0.25, Time: events.Duration(time.Minute)}
+	images := []events.Image{{MediaType: "image/png", Data: []byte{0x89, 'P'}}}
+	consult, question := events.Consult{Point: events.PointStep, Hook: "h"}, &events.Question{Model: "p", System: "s", Text: "t"}
 	var log []events.Event
 	for i, payload := range []events.Payload{
 		&events.SessionStart{Seed: "5eed", User: "ada", Labels: map[string]string{"z": "1", "a": "2", "m": "3"},
-			Extra: events.Provenance{Reel: "v1", Environment: "prod", Plugins: map[string]string{"p": "http@1"}}},
-		&events.Agent{Name: "shop", System: "Help.", Model: binding, MaxSteps: 9, Strategy: events.Strategy{Use: "react", Settings: jsontext.Value(`{}`)},
+			Extra:  events.Provenance{Reel: "v1", Environment: "prod", Plugins: map[string]string{"p": "http@1"}},
+			Parent: &events.Parent{SessionID: "s", Seq: 7, Depth: 1, Room: 2, Budget: spend, Guarded: []string{"t"}}},
+		&events.Agent{Name: "shop", System: "Help.", Model: binding, MaxSteps: 9, Strategy: events.Strategy{Use: "react", Settings: jsontext.Value(`{}`), Worker: &binding},
+			Models: []events.Binding{binding}, Budget: events.Budget{Turn: spend, Session: spend}, ApprovalTimeout: spend.Time, MaxDepth: 3, Team: []*events.Agent{{Name: "peer"}},
+			Hooks: []events.Hook{{Name: "h", Points: events.Points, Use: "u", Settings: jsontext.Value(`{}`), Worker: &binding}},
 			Tools: []events.Tool{{ToolSpec: events.ToolSpec{Name: "t", Description: "d", Parameters: jsontext.Value(`{"enum":` + numbers + `}`)},
-				Binding: binding, Idempotent: true, Approve: true}}},
-		&events.UserMessage{Content: "<é> & \"😀\"\r\n\u2028\x00", Key: "k", Traceparent: "00-1-2-01"},
+				Binding: binding, Idempotent: true, Approve: true, Probe: true, Agent: true}}},
+		&events.UserMessage{Content: "<é> & \"😀\"\r\n\u2028\x00", Images: images, Mode: events.ModeSteer, Key: "k", Traceparent: "00-1-2-01"},
 		&events.TurnStart{Turn: 1, Agent: "shop"},
-		&events.ModelRequest{Model: "p", Step: 1, Messages: 1, Digest: "d1"},
+		&events.ModelRequest{Model: "p", Step: 1, Messages: 1, Digest: "d1", Question: question, Consult: consult},
 		&events.AttemptFailed{Attempt: 1, Error: failure, Request: sent, Run: run},
 		&events.Retry{Attempt: 2, At: at},
 		&events.ModelResponse{Text: "t", Reasoning: "r", Calls: []events.Call{{ID: "c", Name: "t", Arguments: `{ "n": ` + numbers, Opaque: opaque}},
 			Finish: events.FinishToolCalls, Usage: usage, Opaque: opaque, Logprobs: jsontext.Value(numbers), ID: "id", Model: "m",
 			Request: sent, FirstToken: events.Duration(time.Millisecond), Run: run},
-		&events.ToolCall{ID: "c", Name: "t", Arguments: "{}"},
-		&events.ApprovalRequested{Reason: events.HoldListed},
+		&events.ToolCall{ID: "c", Name: "t", Arguments: "{}", Child: "s-1-9"},
+		&events.ApprovalRequested{Reason: events.HoldListed, Detail: "d", ExpiresAt: at, Child: &events.ChildHold{Seq: 1, Tool: "t", Arguments: "{}"}},
 		&events.Approval{Approved: true, Reason: "fine", Key: "k"},
 		&events.ToolStarted{Nonce: "n"},
-		&events.ToolResult{Content: `,"hash":"x"}`, IsError: true, Unknown: true, Settles: []uint64{3}, Run: run},
+		&events.ToolResult{Content: `,"hash":"x"}`, IsError: true, Unknown: true, Settles: []uint64{3}, Run: run,
+			Images: images, Child: &events.ChildOutcome{Spent: spend, Guarded: []string{"t"}}},
 		&events.ToolSettled{Failed: true, Content: "c", Key: "k"},
 		&events.Note{Content: "n"},
 		&events.Custom{Name: "acme.ping", Data: jsontext.Value(numbers)},
-		&events.CapabilityCall{Kind: "capability", Binding: binding, Arguments: "{}", Idempotent: true, Ordinal: 1},
+		&events.CapabilityCall{Kind: "capability", Binding: binding, Arguments: "{}", Idempotent: true, Ordinal: 1, Consult: consult},
 		&events.CapabilityResult{Content: "c", IsError: true, Unknown: true, Run: run},
+		&events.HookDecision{Consult: consult, Advice: events.Advice{
+			Reason: "r", Memo: "m", Verdict: events.Ask, Arguments: "{}", Expires: spend.Time, Content: new(""), Ask: question, Stop: events.Failed,
+			Section: new(""), Note: "n", Tools: []string{}, Model: "p", Compact: &events.Compaction{Drop: 1, Summary: "s", Prune: 2, Clip: 3, Freed: 4},
+		}},
+		&events.Step{Action: events.HandOver, Error: "e", Note: "n", Model: "p", Question: question, Agent: "peer", Memo: "m"},
+		&events.Steer{},
+		&events.Timer{},
+		&events.Feedback{Rating: new(0.0), Comment: "c", Correction: "c", Key: "k"},
+		&events.ModelPartial{Text: "t"},
 		&events.Cancel{Key: "k"},
 		&events.ModelError{Error: failure},
-		&events.TurnEnd{Status: events.Failed, Error: "e", Usage: usage, Digest: "d2"},
+		&events.TurnEnd{Status: events.Failed, Error: "e", Usage: usage, Cost: 0.25, Digest: "d2"},
 	} {
 		log = append(log, events.Event{
 			SessionID: "s-1", Seq: uint64(i + 1), Time: at, Actor: "a", Cause: uint64(i), TraceID: "t", Input: i%2 == 1, More: i%2 == 1, Payload: payload,

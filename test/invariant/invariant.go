@@ -73,7 +73,11 @@ func Log(machine *session.Machine, records []events.Record) (*session.State, err
 		}
 		switch e.Type() {
 		case events.TypeModelRequest, events.TypeTurnEnd:
-			if err := History(state.History.Messages); err != nil {
+			messages := state.History.Messages
+			if e.Type() == events.TypeModelRequest {
+				messages = state.Context().Messages
+			}
+			if err := History(messages); err != nil {
 				return nil, fmt.Errorf("at seq %d: %w", e.Seq, err)
 			}
 		case events.TypeToolStarted, events.TypeToolResult, events.TypeCapabilityResult, events.TypeModelResponse, events.TypeModelError:
