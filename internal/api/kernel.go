@@ -61,6 +61,8 @@ type Outcome struct {
 	// Turn is the turn that the command concerns.
 	Turn  protocol.Turn `json:"turn,omitzero"`
 	Agent string        `json:"agent,omitzero"`
+	// Ending answers a cancel: the turn is not over yet, since its child sessions must end first.
+	Ending bool `json:"ending,omitzero"`
 	// Result and Hold answer ChildOrders, once the child has ended or waits.
 	Result *events.ToolResult        `json:"result,omitzero"`
 	Hold   *events.ApprovalRequested `json:"hold,omitzero"`

@@ -16,15 +16,20 @@ import (
 	"github.com/reel/reel/internal/telemetry"
 	"github.com/reel/reel/internal/version"
 	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
 )
 
 // maxName bounds a key, a user and each label.
 const maxName = 256
 
+// maxImages bounds the images of one message.
+const maxImages = 100
+
 // Message is a user message and what goes with it.
 type Message struct {
 	Content string
+	Images  []events.Image
 	// Agent defaults to the session's, and for a new session to the config's default.
 	Agent string
 	// User and Labels are logged when the session is new.
@@ -33,8 +38,8 @@ type Message struct {
 	Actor  string
 	// Key makes a repeat of the message add nothing.
 	Key string
-	// Reject refuses the message, rather than queueing it, if a turn is in progress.
-	Reject bool
+	// Mode says what it does to a turn in progress. The default is to queue.
+	Mode events.Mode
 }
 
 // NewSessionID returns an id that starts with the date, for people who read lists.
@@ -49,8 +54,11 @@ func (c *Client) Send(ctx context.Context, id string, m Message) (api.Outcome, e
 	}
 	send := &api.Send{
 		Start:   events.SessionStart{Seed: randomHex(), User: m.User, Labels: m.Labels},
-		Message: events.UserMessage{Content: m.Content, Key: cmp.Or(m.Key, NewKey())},
-		TraceID: randomHex(), Default: m.Agent == "", Reject: m.Reject,
+		Message: events.UserMessage{Content: m.Content, Images: m.Images, Key: cmp.Or(m.Key, NewKey())},
+		TraceID: randomHex(), Default: m.Agent == "", Reject: m.Mode == events.ModeReject,
+	}
+	if m.Mode == events.ModeSteer || m.Mode == events.ModeInterrupt {
+		send.Message.Mode = m.Mode
 	}
 	if span := trace.SpanContextFromContext(ctx); span.IsValid() {
 		send.TraceID, send.Message.Traceparent = span.TraceID().String(), telemetry.Traceparent(ctx)
@@ -76,20 +84,42 @@ func (c *Client) Send(ctx context.Context, id string, m Message) (api.Outcome, e
 // Check returns why the message would be refused in any session, or nil.
 func (m *Message) Check() error {
 	switch {
-	case len(m.Content) > events.MaxValue:
+	case events.ContentSize(m.Content, m.Images) > events.MaxValue:
 		return protocol.Errorf(protocol.CodeTooLarge, "the message is %v", events.ErrTooLarge)
-	case strings.TrimSpace(m.Content) == "":
+	case strings.TrimSpace(m.Content) == "" && len(m.Images) == 0:
 		return protocol.Errorf(protocol.CodeInvalid, "the message is empty")
 	case !utf8.ValidString(m.Content):
 		return protocol.Errorf(protocol.CodeInvalid, "the message is not UTF-8 text")
+	case len(m.Images) > maxImages:
+		return protocol.Errorf(protocol.CodeInvalid, "a message may have at most %d images", maxImages)
 	case len(m.Labels) > 64:
 		return protocol.Errorf(protocol.CodeInvalid, "a session may have at most 64 labels")
 	}
-	err := cmp.Or(checkName("the idempotency key", m.Key), checkName("the user", m.User))
+	err := cmp.Or(CheckMode(m.Mode), checkImages(m.Images), checkName("the idempotency key", m.Key), checkName("the user", m.User))
 	for name, value := range m.Labels {
 		err = cmp.Or(err, checkName("a label", name), checkName("a label", value))
 	}
 	return err
+}
+
+// CheckMode refuses a mode that does not exist.
+func CheckMode(mode events.Mode) error {
+	switch mode {
+	case "", events.ModeQueue, events.ModeSteer, events.ModeInterrupt, events.ModeReject:
+		return nil
+	}
+	return protocol.Errorf(protocol.CodeInvalid, "mode %.40q is not one of queue, steer, interrupt and reject", mode)
+}
+
+func checkImages(images []events.Image) error {
+	for i, image := range images {
+		if found, ok := plugin.ImageOf(image.Data); !ok {
+			return protocol.Errorf(protocol.CodeInvalid, "image %d is not a PNG, JPEG, GIF or WebP", i+1)
+		} else if found.MediaType != image.MediaType {
+			return protocol.Errorf(protocol.CodeInvalid, "image %d is %s, but its media_type is %.40q", i+1, found.MediaType, image.MediaType)
+		}
+	}
+	return nil
 }
 
 func checkName(what, value string) error {

@@ -15,6 +15,9 @@ import (
 const (
 	methodStart    = "start"
 	methodCall     = "call"
+	methodProbe    = "probe"
+	methodAdvise   = "advise"
+	methodNext     = "next"
 	methodGenerate = "generate"
 	methodProvide  = "provide"
 	methodObserve  = "observe"
@@ -35,6 +38,8 @@ const (
 var kinds = map[plugin.Kind]func(*instance) plugin.Plugin{
 	plugin.KindTool:       func(i *instance) plugin.Plugin { return toolset{i} },
 	plugin.KindModel:      func(i *instance) plugin.Plugin { return model{i} },
+	plugin.KindHook:       func(i *instance) plugin.Plugin { return hook{i} },
+	plugin.KindStrategy:   func(i *instance) plugin.Plugin { return strategy{i} },
 	plugin.KindCapability: func(i *instance) plugin.Plugin { return i },
 	plugin.KindObserver:   func(i *instance) plugin.Plugin { return i },
 }

@@ -68,6 +68,7 @@ func build(src source, dir string) (*Plugin, *Error) {
 	if fault != nil {
 		return nil, fault
 	}
+	m.InWorker = m.Kind == plugin.KindHook || m.Kind == plugin.KindStrategy // another process is never pure
 	program := child.Program{Command: m.Command, Dir: dir}
 	factory := plugin.Factory{Manifest: m.Manifest, Dir: dir, New: func(env plugin.Env, settings jsontext.Value) (plugin.Plugin, error) {
 		if err := program.Check(); err != nil {

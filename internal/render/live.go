@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -20,6 +21,8 @@ type Live struct {
 	midLine  bool
 	thinking bool
 	tools    map[uint64]string
+	// aside is the latest model request that was a plugin's question. Its answer is not the reply.
+	aside uint64
 }
 
 // Text writes a piece of the open response.
@@ -64,20 +67,40 @@ func (l *Live) End() {
 	l.at, l.midLine = 0, false
 }
 
-// Recall learns from an event without writing it, so that a later result can name its tool.
+// Recall learns from an event without writing it, so that later ones can be understood.
 func (l *Live) Recall(e *events.Event) {
-	if call, ok := e.Payload.(*events.ToolCall); ok {
+	switch p := e.Payload.(type) {
+	case *events.ToolCall:
 		if l.tools == nil {
 			l.tools = map[uint64]string{}
 		}
-		l.tools[e.Seq] = Line(call.Name, 64)
+		l.tools[e.Seq] = Line(p.Name, 64)
+	case *events.ToolResult:
+		delete(l.tools, e.Cause)
+	case *events.ModelRequest:
+		if p.Question != nil {
+			l.aside = e.Seq
+		}
 	}
 }
 
 // Event writes what a person watching should know of an event.
 func (l *Live) Event(e *events.Event) {
+	short := func(text string) string { return Line(text, 80) }
+	defer l.Recall(e)
 	switch p := e.Payload.(type) {
+	case *events.ModelRequest:
+		if p.Question != nil {
+			l.note("· %s asks %s", Line(asker(p.Consult), 100), short(p.Model))
+		}
+	case *events.ModelPartial:
+		if strings.HasPrefix(p.Text, l.shown.String()) {
+			l.Text(p.Text[l.at:])
+		}
 	case *events.ModelResponse:
+		if l.aside != 0 && e.Cause == l.aside {
+			break
+		}
 		if !strings.HasPrefix(p.Text, l.shown.String()) {
 			l.startOver()
 		}
@@ -91,11 +114,22 @@ func (l *Live) Event(e *events.Event) {
 	case *events.Retry:
 		l.note("· trying again in %s", p.At.Sub(e.Time).Round(100*time.Millisecond))
 	case *events.ToolCall:
-		l.Recall(e)
-		l.note("→ %s %s", l.tools[e.Seq], Line(p.Arguments, 200))
+		l.note("→ %s %s%s", Line(p.Name, 64), Line(p.Arguments, 200), when(p.Child != "", " (session "+p.Child+")"))
 	case *events.ToolResult:
-		l.note("← %s", strings.TrimSpace(l.tools[e.Cause]+when(p.IsError, " ("+Verdict(p)+")")+" "+Line(p.Content, 200)))
-		delete(l.tools, e.Cause)
+		l.note("← %s", strings.TrimSpace(l.tools[e.Cause]+when(p.IsError, " ("+Verdict(p)+")")+" "+withImages(Line(p.Content, 200), p.Images)))
+	case *events.ToolSettled:
+		l.note("· call %d turns out to have %s", e.Cause, cmp.Or(when(p.Failed, "failed"), "succeeded"))
+	case *events.HookDecision:
+		// What only prepares a request happens at every turn, and a hold is announced by itself.
+		if p.Compact != nil || p.Model != "" || p.Stop != "" || p.Arguments != "" || p.Point == events.PointReply && p.Note != "" {
+			l.note("· %s", Line(p.Hook+": "+advice(&p.Advice, short), 300))
+		}
+	case *events.Step:
+		if p.Agent != "" || p.Model != "" || p.Note != "" {
+			l.note("· %s", Line(step(&events.Step{Action: p.Action, Agent: p.Agent, Model: p.Model, Note: p.Note}, short), 300))
+		}
+	case *events.Steer:
+		l.note("· message %d joins the turn", e.Cause)
 	}
 }
 

@@ -35,18 +35,30 @@ func describe(e *events.Event, full bool) string {
 	}
 	switch p := e.Payload.(type) {
 	case *events.SessionStart:
-		return join("reel "+p.Extra.Reel, when(p.User != "", "user "+p.User))
+		var parent string
+		if p.Parent != nil {
+			parent = fmt.Sprintf("child of %s #%d", p.Parent.SessionID, p.Parent.Seq)
+		}
+		return join("reel "+p.Extra.Reel, when(p.User != "", "user "+p.User), parent)
 	case *events.Agent:
-		return join(fmt.Sprintf("%s: model %s (%s)", p.Name, p.Model.Plugin, p.Model.Use), Count(len(p.Tools), "tool")) + when(full, "\n"+p.System)
+		return join(fmt.Sprintf("%s: model %s (%s)", p.Name, p.Model.Plugin, p.Model.Use), Count(len(p.Tools), "tool"),
+			when(len(p.Hooks) > 0, Count(len(p.Hooks), "hook")), when(p.Strategy.Use != "react", "strategy "+p.Strategy.Use)) + when(full, "\n"+p.System)
 	case *events.UserMessage:
-		return p.Content
+		return when(p.Mode != "", "("+string(p.Mode)+") ") + withImages(p.Content, p.Images)
+	case *events.Steer:
+		return fmt.Sprintf("#%d joins the turn", e.Cause)
 	case *events.TurnStart:
 		return fmt.Sprintf("turn %d, trace %s", p.Turn, e.TraceID)
 	case *events.ModelRequest:
+		if q := p.Question; q != nil {
+			return fmt.Sprintf("%s, step %d, aside for %s: %s", p.Model, p.Step, asker(p.Consult), when(full && q.System != "", q.System+"\n")+short(q.Text))
+		}
 		return fmt.Sprintf("%s, step %d, %s", p.Model, p.Step, Count(p.Messages, "message"))
 	case *events.ModelResponse:
 		return "[" + join(string(p.Finish), took(p.Run), usage(p.Usage)) + "]" +
 			when(p.Reasoning != "", "\n(thinking) "+short(p.Reasoning)) + when(p.Text != "", "\n"+p.Text)
+	case *events.ModelPartial:
+		return p.Text
 	case *events.ModelError:
 		return fmt.Sprintf("%s: %s", p.Error.Kind, p.Error.Message)
 	case *events.AttemptFailed:
@@ -54,15 +66,31 @@ func describe(e *events.Event, full bool) string {
 	case *events.Retry:
 		return fmt.Sprintf("#%d attempt %d in %s", e.Cause, p.Attempt, p.At.Sub(e.Time).Round(time.Millisecond))
 	case *events.ToolCall:
-		return short(p.Name) + " " + short(p.Arguments)
+		return short(p.Name) + " " + short(p.Arguments) + when(p.Child != "", "\nas the session "+p.Child)
 	case *events.ApprovalRequested:
-		return fmt.Sprintf("#%d %s", e.Cause, Hold(p.Reason))
+		text := fmt.Sprintf("#%d %s", e.Cause, hold(p.Reason, p.Detail, p.ExpiresAt))
+		if p.Child != nil {
+			text += ": " + short(p.Child.Tool) + " " + short(p.Child.Arguments)
+		}
+		return text
 	case *events.Approval:
 		return join(fmt.Sprintf("#%d %s by %s", e.Cause, cmp.Or(when(p.Approved, "approved"), "denied"), e.Actor), p.Reason)
 	case *events.ToolStarted:
 		return fmt.Sprintf("#%d", e.Cause)
 	case *events.ToolResult:
-		return fmt.Sprintf("#%d [%s] %s", e.Cause, join(Verdict(p), took(p.Run)), short(p.Content))
+		return result(e.Cause, p, short)
+	case *events.CapabilityCall:
+		return fmt.Sprintf("#%d %s %s", e.Cause, p.Kind, p.Plugin) + when(p.Point != "", " at "+string(p.Point)) + " " + short(p.Arguments)
+	case *events.CapabilityResult:
+		return result(e.Cause, (*events.ToolResult)(p), short)
+	case *events.HookDecision:
+		return fmt.Sprintf("#%d %s: %s", e.Cause, asker(p.Consult), advice(&p.Advice, short))
+	case *events.Step:
+		return step(p, short)
+	case *events.Timer:
+		return "a deadline has passed"
+	case *events.Feedback:
+		return fmt.Sprintf("#%d by %s: %s", e.Cause, e.Actor, feedback(p))
 	case *events.ToolSettled:
 		return fmt.Sprintf("#%d %s, says %s. %s", e.Cause, cmp.Or(when(p.Failed, "failed"), "succeeded"), e.Actor, short(p.Content))
 	case *events.Note:
@@ -70,24 +98,24 @@ func describe(e *events.Event, full bool) string {
 	case *events.Cancel:
 		return "by " + e.Actor
 	case *events.TurnEnd:
-		return join(string(p.Status), usage(p.Usage), p.Error)
+		return join(string(p.Status), usage(p.Usage), cost(p.Cost), p.Error)
 	case *events.Custom:
 		return short(string(p.Data))
 	}
 	return ""
 }
 
+func result(call uint64, r *events.ToolResult, short func(string) string) string {
+	facts := join(Verdict(r), took(r.Run))
+	if r.Child != nil {
+		facts = join(facts, Count(r.Child.Spent.Steps, "step"), Count(int(r.Child.Spent.Tokens), "token"), cost(r.Child.Spent.Cost))
+	}
+	return fmt.Sprintf("#%d [%s] %s", call, facts, withImages(short(r.Content), r.Images))
+}
+
 // Verdict names how a call ended.
 func Verdict(result *events.ToolResult) string {
 	return cmp.Or(when(result.Unknown, "unknown outcome"), when(result.IsError, "error"), "ok")
-}
-
-// Hold says why a call waits.
-func Hold(reason events.HoldReason) string {
-	if reason == events.HoldUnknown {
-		return "waits, because an earlier call of this tool has an unknown outcome"
-	}
-	return "waits for approval"
 }
 
 func took(run events.Run) string {

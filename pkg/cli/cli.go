@@ -92,7 +92,7 @@ func (a *app) root() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	group("Run agents:", a.runCommand(), a.serveCommand())
 	group("Read sessions:", a.sessionsCommand(), a.showCommand(), a.exportCommand(), a.replayCommand(), a.verifyCommand())
-	group("Operate sessions:", a.approveCommand(true), a.approveCommand(false), a.resolveCommand(), a.cancelCommand())
+	group("Operate sessions:", a.approveCommand(true), a.approveCommand(false), a.resolveCommand(), a.cancelCommand(), a.feedbackCommand())
 	group("Inspect the set-up:", a.configCommand(), a.pluginsCommand(), a.workersCommand())
 	return root
 }

@@ -85,13 +85,17 @@ func (a *app) operate(ctx context.Context, id string, order api.Command) error {
 		if turn, err := n.Client.Turn(ctx, id, 0); err != nil || turn.Status != events.Running && turn.Status != events.Waiting {
 			return a.order(ctx, n, order) // how an earlier turn ended is not this command's outcome
 		}
-		return a.watch(ctx, n.Client, id, true, func(ctx context.Context) (api.Outcome, error) { return n.Client.Do(ctx, order) })
+		turn, started, err := a.follow(ctx, n.Client, id, func(ctx context.Context) (api.Outcome, error) { return n.Client.Do(ctx, order) })
+		if !started {
+			return a.refusal(turn, err)
+		}
+		return a.conclude(turn, true, err)
 	})
 }
 
 // order sends a command, and does not follow the turn.
 func (a *app) order(ctx context.Context, n *node.Node, order api.Command) error {
-	outcome, err := n.Client.Do(ctx, order)
+	outcome, err := n.Client.Finish(ctx, order)
 	if err != nil {
 		return a.refusal(outcome.Turn, err)
 	}

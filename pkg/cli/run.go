@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,16 +19,19 @@ import (
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/internal/node"
 	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/plugin"
 )
 
 func (a *app) runCommand() *cobra.Command {
 	var id string
+	var images []string
 	var message client.Message
 	command := &cobra.Command{
 		Use:   "run [PROMPT]",
 		Short: "Run one turn, or chat",
 		Long: `Run sends a message to an agent and streams the reply. Without a prompt it reads
 standard input, or on a terminal starts a chat. Ctrl-C cancels the turn.
+On a terminal it asks you about each call that needs approval.
 
 It exits with 1 if the turn fails or is cancelled, and with 3 if it waits for a person.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -38,12 +41,20 @@ It exits with 1 if the turn fails or is cancelled, and with 3 if it waits for a 
 			} else if err := client.CheckID(id); err != nil {
 				return err
 			}
+			err := client.CheckMode(message.Mode)
+			if err == nil {
+				message.Images, err = readImages(images)
+			}
+			if err != nil {
+				return err
+			}
 			cfg, err := a.loadConfig()
 			if err == nil && message.Agent != "" {
 				_, err = agent.Pick(cfg, message.Agent)
 			}
-			chat := len(args) == 0 && !a.json && term.IsTerminal(int(a.in.Fd()))
-			if message.Content, message.Actor = strings.Join(args, " "), actor(); err == nil && len(args) == 0 && !chat {
+			typed := term.IsTerminal(int(a.in.Fd()))
+			chat := len(args) == 0 && !a.json && typed && len(images) == 0
+			if message.Content, message.Actor = strings.Join(args, " "), actor(); err == nil && len(args) == 0 && !chat && (!typed || len(images) == 0) {
 				message.Content, err = interruptible(ctx, a.readPrompt)
 			}
 			if err == nil && !chat {
@@ -65,7 +76,34 @@ It exits with 1 if the turn fails or is cancelled, and with 3 if it waits for a 
 	flags.StringVar(&id, "session", "", "the `id` of a session to continue or create")
 	flags.StringVar(&message.User, "user", "", "the `user` that a new session belongs to")
 	flags.StringToStringVar(&message.Labels, "label", nil, "a `name=value` to label a new session with")
+	flags.StringVar((*string)(&message.Mode), "mode", "", "the `mode` if a turn is in progress: queue (the default), steer, interrupt or reject")
+	flags.StringArrayVar(&images, "image", nil, "a PNG, JPEG, GIF or WebP `file` to send with the message")
 	return command
+}
+
+func readImages(paths []string) (images []events.Image, err error) {
+	for _, path := range paths {
+		data, err := readStart(path, events.MaxValue+1)
+		image, ok := plugin.ImageOf(data)
+		switch images = append(images, image); {
+		case err != nil:
+			return nil, usageError("--image: %v", err)
+		case !ok:
+			return nil, usageError("--image: %s is not a PNG, JPEG, GIF or WebP", path)
+		case events.ContentSize("", images) > events.MaxValue:
+			return nil, usageError("--image: with %s, the message is %v", path, events.ErrTooLarge)
+		}
+	}
+	return images, nil
+}
+
+func readStart(path string, size int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, size))
 }
 
 func (a *app) readPrompt() (string, error) {
@@ -77,22 +115,26 @@ func (a *app) readPrompt() (string, error) {
 func (a *app) send(ctx context.Context, c *client.Client, id string, message client.Message, named bool) error {
 	span := traceRun(ctx, id)
 	defer span.End()
-	return a.watch(ctx, c, id, named, func(ctx context.Context) (api.Outcome, error) {
+	turn, started, err := a.follow(ctx, c, id, func(ctx context.Context) (api.Outcome, error) {
 		return c.Send(trace.ContextWithSpan(ctx, span), id, message)
 	})
+	if !started {
+		return a.refusal(turn, err)
+	}
+	if err == nil && a.canAsk() {
+		turn, err = a.askAbout(ctx, c, turn)
+	}
+	return a.conclude(turn, named, err)
 }
 
 func (a *app) chat(ctx context.Context, c *client.Client, id string, message client.Message) error {
 	fmt.Fprintf(a.err, "Session %s. Ctrl-D ends the chat.\n", id)
-	lines := bufio.NewReader(a.in)
 	for ctx.Err() == nil {
-		fmt.Fprint(a.err, "\n> ")
-		line, err := interruptible(ctx, func() (string, error) { return lines.ReadString('\n') })
-		if err != nil {
-			fmt.Fprintln(a.err)
+		var err error
+		if message.Content, err = a.prompt(ctx, "\n> "); err != nil {
 			break
 		}
-		if message.Content = strings.TrimSpace(line); message.Content == "" {
+		if message.Content == "" {
 			continue
 		}
 		if err := a.send(ctx, c, id, message, false); err != nil && !errors.Is(err, exitFailed) {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -59,6 +60,12 @@ func (a *app) printSessions(sessions []protocol.Summary) error {
 		rows = append(rows, []string{
 			s.SessionID, status, s.Agent, s.User, strconv.Itoa(s.Turns), s.UpdatedAt.Local().Format("2006-01-02 15:04"), render.Line(s.Title, 50),
 		})
+	}
+	if slices.ContainsFunc(sessions, func(s protocol.Summary) bool { return s.Parent != "" }) {
+		rows[0] = slices.Insert(rows[0], 1, "PARENT")
+		for i := range sessions {
+			rows[i+1] = slices.Insert(rows[i+1], 1, sessions[i].Parent)
+		}
 	}
 	return render.Table(a.out, rows)
 }

@@ -17,11 +17,11 @@ import (
 	"github.com/reel/reel/pkg/protocol"
 )
 
-// watch runs start, and shows the turn that it concerns until that ends or waits. Ctrl-C cancels the turn.
-func (a *app) watch(ctx context.Context, c *client.Client, id string, named bool, start func(context.Context) (api.Outcome, error)) error {
+// follow runs start and, if that is accepted, shows the turn that it concerns until that ends or waits. Ctrl-C cancels the turn.
+func (a *app) follow(ctx context.Context, c *client.Client, id string, start func(context.Context) (api.Outcome, error)) (turn protocol.Turn, started bool, err error) {
 	follower, err := c.Follow(id)
 	if err != nil {
-		return err
+		return turn, false, err
 	}
 	defer follower.Close()
 	// A reader that leaves early, as head does, must not kill the process in the middle of a call.
@@ -35,12 +35,13 @@ func (a *app) watch(ctx context.Context, c *client.Client, id string, named bool
 	shown := make(chan struct{})
 
 	var outcome api.Outcome
-	turn, err := c.Await(ctx, id, func() (_ api.Outcome, err error) {
+	turn, err = c.Await(ctx, id, func() (_ api.Outcome, err error) {
 		// Once the input may be on its way, a signal waits to learn its fate, so that it can cancel the turn.
 		sending, stop := context.WithCancel(a.impatient)
 		defer stop()
 		defer context.AfterFunc(ctx, func() { time.AfterFunc(2*time.Second, stop) })()
 		if outcome, err = start(sending); err == nil {
+			started = true
 			go func() {
 				defer close(shown)
 				show(showing, follower, live, outcome)
@@ -48,8 +49,8 @@ func (a *app) watch(ctx context.Context, c *client.Client, id string, named bool
 		}
 		return outcome, err
 	})
-	if outcome.Seq == 0 {
-		return a.refusal(turn, err)
+	if !started {
+		return turn, false, err
 	}
 	if errors.Is(err, errInterrupted) {
 		turn, err = a.cancelTurn(c, turn)
@@ -58,11 +59,14 @@ func (a *app) watch(ctx context.Context, c *client.Client, id string, named bool
 		stopShowing()
 	}
 	<-shown
-	return a.conclude(turn, named, err)
+	return turn, true, err
 }
 
 func (a *app) cancelTurn(c *client.Client, turn protocol.Turn) (protocol.Turn, error) {
-	outcome, err := c.Do(a.impatient, api.Command{SessionID: turn.SessionID, Actor: actor(), Seq: turn.Message, Cancel: &events.Cancel{Key: client.NewKey()}})
+	if latest, err := c.Turn(a.impatient, turn.SessionID, turn.Message); err == nil {
+		turn = latest // a steering message may have joined another's turn by now
+	}
+	outcome, err := c.Finish(a.impatient, api.Command{SessionID: turn.SessionID, Actor: actor(), Seq: turn.Message, Cancel: &events.Cancel{Key: client.NewKey()}})
 	if protocol.Is(err, protocol.CodeConflict) { // it has just ended, or is queued behind someone else's
 		outcome.Turn, err = c.Turn(a.impatient, turn.SessionID, turn.Message)
 	}
@@ -73,27 +77,32 @@ func (a *app) cancelTurn(c *client.Client, turn protocol.Turn) (protocol.Turn, e
 }
 
 // show passes on the events of the outcome's turn that follow its input, until the turn ends or ctx does.
+// A steering message's turn is the one that it joins. A verdict on the turn ahead shows the rest of that one too.
 func show(ctx context.Context, follower *client.Follower, live *render.Live, outcome api.Outcome) {
 	defer live.End()
-	mine := false
+	var mine, visible bool
 	for update, err := range follower.Updates(ctx) {
 		switch {
 		case err != nil:
 			return
 		case update.Event != nil:
 			e := &update.Event.Event
-			if e.Type() == events.TypeTurnStart {
-				mine = e.Cause == outcome.Turn.Message
+			switch e.Type() {
+			case events.TypeTurnStart, events.TypeSteer:
+				mine = mine || e.Cause == outcome.Turn.Message
+				visible = mine || visible && e.Type() == events.TypeSteer
+			case events.TypeApproval:
+				visible = visible || e.Seq == outcome.Seq
 			}
-			if mine && e.Seq > outcome.Seq {
+			if visible && e.Seq > outcome.Seq {
 				live.Event(e)
-			} else if mine {
+			} else {
 				live.Recall(e)
 			}
 			if mine && e.Type() == events.TypeTurnEnd {
 				return
 			}
-		case !mine:
+		case !visible:
 		case update.Retract != 0:
 			live.Retract()
 		case update.Delta != nil && update.Delta.Text == "":
@@ -124,8 +133,7 @@ func (a *app) conclude(turn protocol.Turn, named bool, err error) error {
 		}
 	case turn.Status == events.Waiting:
 		for _, call := range turn.Pending {
-			fmt.Fprintf(a.err, "Call %d %s: %s %s\n  reel approve %s --call %d%s\n  reel deny %[5]s --call %[6]d%[7]s\n",
-				call.Seq, render.Hold(call.Reason), call.Tool, render.Inert(call.Arguments), id, call.Seq, a.place)
+			fmt.Fprintf(a.err, "%s\n  reel approve %s --call %d%s\n  reel deny %[2]s --call %[3]d%[4]s\n", render.Pending(call), id, call.Seq, a.place)
 		}
 		return exitWaiting
 	case turn.Status == events.Completed:

@@ -53,6 +53,8 @@ type Summary struct {
 	Turns     int               `json:"turns"`
 	Events    uint64            `json:"events"`
 	Usage     events.Usage      `json:"usage"`
+	// Parent is the session that started it, if it is a child.
+	Parent string `json:"parent,omitzero"`
 	// Unknown lists the seqs of calls whose outcome nobody has settled.
 	Unknown []uint64 `json:"unknown,omitempty"`
 	// Damage says why the summary may be incomplete.

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/reel/reel/pkg/httpclient"
 	"github.com/reel/reel/pkg/plugin"
 )
 
@@ -32,6 +32,8 @@ type Endpoint struct {
 	Own     bool
 	request *http.Request
 	mask    *strings.Replacer
+	// blind says that its model takes no images.
+	blind bool
 }
 
 // Host returns the host and port, which are safe to show.
@@ -43,10 +45,9 @@ func (e *Endpoint) Format(wire string) string { return wire + "@" + e.Host() }
 
 // Endpoint checks the settings, and fills in their defaults. It makes no network call.
 func (service Service) Endpoint(env plugin.Env, s *Settings) (*Endpoint, error) {
-	base, err := url.Parse(strings.TrimSpace(cmp.Or(s.BaseURL, service.BaseURL)))
-	if err != nil || base.Hostname() == "" || (base.Scheme != "http" && base.Scheme != "https") {
-		// The value is not shown: it may hold a password.
-		return nil, &plugin.SettingError{Key: "base_url", Problem: "must be an http or https URL, such as " + service.BaseURL}
+	base, err := httpclient.ParseURL("base_url", cmp.Or(s.BaseURL, service.BaseURL))
+	if err != nil {
+		return nil, err
 	}
 	origin := strings.ToLower(base.Scheme + "://" + strings.TrimSuffix(base.Host, ":443"))
 	own := strings.HasPrefix(service.BaseURL+"/", origin+"/")
@@ -66,44 +67,17 @@ func (service Service) Endpoint(env plugin.Env, s *Settings) (*Endpoint, error) 
 		return nil, &plugin.SettingError{Key: "model", Problem: fmt.Sprintf("is needed: name one of the models that %s serves", base.Host)}
 	}
 
-	target := base.JoinPath(service.Path)
-	target.User = nil
-	request, err := http.NewRequest(http.MethodPost, target.String(), nil)
+	headers := map[string]string{"Content-Type": "application/json"}
+	if s.APIKey != "" && service.KeyHeader != "" {
+		headers[service.KeyHeader] = s.APIKey
+	} else if s.APIKey != "" {
+		headers["Authorization"] = "Bearer " + s.APIKey
+	}
+	request, err := httpclient.Template(http.MethodPost, base.JoinPath(service.Path), service.Headers, headers, s.Headers)
 	if err != nil {
-		return nil, &plugin.SettingError{Key: "base_url", Problem: "is not a valid URL"}
-	}
-	if password, _ := base.User.Password(); base.User != nil {
-		request.SetBasicAuth(base.User.Username(), password)
-	}
-	if err := service.setHeaders(request, s); err != nil {
 		return nil, err
 	}
-	return &Endpoint{Own: own, request: request, mask: newMask(base, s, request.Header)}, nil
-}
-
-var headerName = regexp.MustCompile("^[-A-Za-z0-9!#$%&'*+.^_`|~]+$")
-
-func (service Service) setHeaders(request *http.Request, s *Settings) error {
-	header := request.Header
-	header.Set("Content-Type", "application/json")
-	header.Set("User-Agent", "reel")
-	for name, value := range service.Headers {
-		header.Set(name, value)
-	}
-	if s.APIKey != "" && service.KeyHeader != "" {
-		header.Set(service.KeyHeader, s.APIKey)
-	} else if s.APIKey != "" {
-		header.Set("Authorization", "Bearer "+s.APIKey)
-	}
-	for name, value := range s.Headers {
-		value = strings.TrimSpace(value)
-		if !headerName.MatchString(name) || strings.ContainsFunc(value, unicode.IsControl) {
-			return &plugin.SettingError{Key: "headers", Problem: fmt.Sprintf("the name or value of %q is not valid in HTTP", name)}
-		}
-		header.Set(name, value)
-	}
-	request.Host = cmp.Or(header.Get("Host"), request.Host)
-	return nil
+	return &Endpoint{Own: own, request: request, mask: newMask(base, s, request.Header), blind: s.Images != nil && !*s.Images}, nil
 }
 
 // minSecret spares values such as "1" and "none", whose masking would garble messages.

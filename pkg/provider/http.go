@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/httpclient"
 )
 
 const (
@@ -21,23 +21,12 @@ const (
 	maxWire = 7 * events.MaxValue
 	// maxErrorBody bounds what is read of an answer that is not a reply.
 	maxErrorBody = 64 << 10
-	writeBuffer  = 16 << 10
 	// drainTime is how long a stream may take to close after its last event, for its connection to be kept.
 	drainTime = 50 * time.Millisecond
 )
 
-// transport is shared, so that connections outlive a reload. It is used without an http.Client,
-// which would follow redirects with the key and put the URL in its errors.
-var transport http.RoundTripper = &http.Transport{
-	Proxy:               http.ProxyFromEnvironment,
-	DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
-	TLSHandshakeTimeout: 30 * time.Second,
-	ForceAttemptHTTP2:   true,
-	HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
-	MaxIdleConnsPerHost: 4096,
-	IdleConnTimeout:     90 * time.Second,
-	WriteBufferSize:     writeBuffer,
-}
+// transport is shared, so that connections outlive a reload.
+var transport http.RoundTripper = httpclient.NewTransport(httpclient.Idle)
 
 // exchange posts body, and feeds the answer to decoder as its Content-Type says.
 func (e *Endpoint) exchange(ctx context.Context, body body, decoder Decoder, reply *Reply) error {

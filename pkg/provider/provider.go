@@ -34,6 +34,9 @@ type Params struct {
 	Format string `json:"format,omitzero"`
 	// Variant is the adapter's own.
 	Variant string `json:"variant,omitzero"`
+	// Blind has text stand for every image, and BlindTo for those in that many of the first messages.
+	Blind   bool `json:"blind,omitzero"`
+	BlindTo int  `json:"blind_to,omitzero"`
 }
 
 // Codec writes one conversation in a wire format, each message once, and reads the replies to it.
@@ -71,7 +74,7 @@ func (a Adapter) Render(sent events.Sent, context events.Context) ([]byte, error
 	if err := json.Unmarshal([]byte(sent.Params), &params); err != nil || params.Head.Kind() != '{' {
 		return nil, fmt.Errorf("%s %s cannot read the params of a request made by %s %s", a.Name, a.Version, sent.Adapter, sent.Version)
 	}
-	body, err := newDraft(a.Codec(params), params.Head, &context).extend(context.Messages)
+	body, err := a.newDraft(params, &context).extend(context.Messages)
 	return slices.Concat(body.prefix, body.tail), err
 }
 
@@ -85,6 +88,7 @@ type Model struct {
 
 // Model makes an instance that posts to endpoint.
 func (a Adapter) Model(endpoint *Endpoint, params Params) (*Model, error) {
+	params.Blind = endpoint.blind
 	text, err := json.Marshal(params)
 	if err != nil {
 		return nil, err
@@ -96,7 +100,7 @@ func (a Adapter) Model(endpoint *Endpoint, params Params) (*Model, error) {
 func (m *Model) Generate(ctx context.Context, call plugin.ModelCall) (events.ModelResponse, error) {
 	draft, _ := call.Memo.Value.(*draft)
 	if draft == nil || draft.messages > len(call.Messages) {
-		draft = newDraft(m.adapter.Codec(m.params), m.params.Head, &call.Context)
+		draft = m.adapter.newDraft(m.params, &call.Context)
 		call.Memo.Value = draft
 	}
 	body, err := draft.extend(call.Messages)
@@ -109,9 +113,20 @@ func (m *Model) Generate(ctx context.Context, call plugin.ModelCall) (events.Mod
 	err = m.endpoint.exchange(ctx, body, draft.codec.Decoder(reply), reply)
 	response := reply.response(err == nil)
 	response.Request = m.sent
-	response.Request.SHA256 = body.sha256
-	if err != nil {
-		return response, m.endpoint.failure(ctx, err)
+	if response.Request.SHA256 = body.sha256; draft.params.BlindTo > 0 {
+		params, _ := json.Marshal(draft.params) // Model has encoded all but that number
+		response.Request.Params = string(params)
 	}
-	return response, nil
+	if err == nil {
+		return response, nil
+	}
+	failure := m.endpoint.failure(ctx, err)
+	if draft.pictured && mayBlameImages(failure) {
+		// The images stay in the conversation, and would have every later request refused too.
+		params := m.params
+		params.BlindTo = len(call.Messages)
+		call.Memo.Value = m.adapter.newDraft(params, &call.Context)
+		failure.Retryable, failure.Message = true, failure.Message+" (the next attempt leaves the images out)"
+	}
+	return response, failure
 }

@@ -28,7 +28,8 @@ func Func[A, R any](name, description string, run func(context.Context, A) (R, e
 	p.init = func(name string) (plugin.Plugin, error) {
 		parameters, err := parametersOf(reflect.TypeFor[A]())
 		spec := events.ToolSpec{Name: name, Description: description, Parameters: parameters}
-		return &provided{function[A, R](run), []plugin.ToolInfo{{ToolSpec: spec, Idempotent: p.idempotent}}}, err
+		info := plugin.ToolInfo{ToolSpec: spec, Idempotent: p.idempotent, Probe: p.probe.CanProbe()}
+		return probed{&provided{function[A, R](run), []plugin.ToolInfo{info}}, p.probe}, err
 	}
 	return p
 }

@@ -15,6 +15,7 @@ type Plugin struct {
 	manifest   plugin.Manifest
 	defaults   plugin.Defaults
 	idempotent bool
+	probe      probeFunc
 	// init makes an instance of that name.
 	init func(name string) (plugin.Plugin, error)
 }

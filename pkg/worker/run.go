@@ -132,6 +132,10 @@ func servicesOf(plugins []*Plugin) (services []Service, err error) {
 			service = service.WithTools(instance)
 		case plugin.Provider:
 			service = service.WithTools(Provided(instance, service.Name, p.idempotent))
+		case plugin.Hook:
+			service = service.WithHook(instance, p.manifest.Points)
+		case plugin.Strategy:
+			service = service.WithStrategy(instance)
 		case plugin.Observer:
 			service = service.WithObserver(instance, p.manifest.Subscribes)
 		}

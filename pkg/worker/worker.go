@@ -1,4 +1,4 @@
-// Package worker serves plugins to a reel fleet. Func, Capability and Observer make plugins of
+// Package worker serves plugins to a reel fleet. Func, Capability, Hook, Strategy and Observer make plugins of
 // plain functions, and Run serves them: docs/workers.md shows how.
 //
 // Beneath them, Serve is the one work loop that every worker shares:
@@ -76,6 +76,8 @@ type Worker struct {
 	breaker   breaker
 	held      map[protocol.Ref]*Job
 	heldBytes int
+	// lines holds, for each session with jobs that wait, a channel that its last one closes when it stops waiting.
+	lines map[string]chan struct{}
 }
 
 // Serve starts to take a plugin's work.
@@ -89,6 +91,7 @@ func Serve(conn *nats.Conn, service Service) (*Worker, error) {
 		service.Redact = func(text string) string { return text }
 	}
 	w := &Worker{service: service, bus: b, id: presence.NewID(), host: presence.Host(), offer: service.Offer(), held: map[protocol.Ref]*Job{}}
+	w.lines = map[string]chan struct{}{}
 	w.slots = semaphore.NewWeighted(int64(cmp.Or(service.Concurrency, maxHeld)))
 	w.pace = rate.NewLimiter(cmp.Or(rate.Limit(service.RateLimit), rate.Inf), 1)
 	w.alive, w.abandon = context.WithCancel(context.Background())

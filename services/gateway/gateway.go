@@ -9,6 +9,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"reflect"
 
 	"github.com/go-json-experiment/json"
 
@@ -52,6 +53,7 @@ func (g *Gateway) Handler() http.Handler {
 		"GET /v1/sessions/{id}/events":    {g.getEvents, AllRoles},
 		"POST /v1/sessions/{id}/messages": {traced(g.postMessage), Client | Operator},
 		"POST /v1/sessions/{id}/cancel":   {g.cancel, Client | Operator},
+		"POST /v1/sessions/{id}/feedback": {g.feedback, Client | Operator},
 		"POST /v1/sessions/{id}/approve":  {g.judge(true), Operator},
 		"POST /v1/sessions/{id}/deny":     {g.judge(false), Operator},
 		"POST /v1/sessions/{id}/resolve":  {g.resolve, Operator},
@@ -134,7 +136,7 @@ func decode[T any](w http.ResponseWriter, r *request, body *T) error {
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok && errors.Is(err, json.ErrUnknownName) {
 		return protocol.Errorf(protocol.CodeInvalid, "the body has an unknown member %.100q", semantic.JSONPointer.LastToken())
 	} else if ok && semantic.JSONPointer != "" {
-		return protocol.Errorf(protocol.CodeInvalid, "the body's %.100q has the wrong type: it must be a %s", semantic.JSONPointer[1:], semantic.GoType.Kind())
+		return protocol.Errorf(protocol.CodeInvalid, "the body's %.100q has the wrong type: it must be %s", semantic.JSONPointer[1:], describe(semantic.GoType))
 	} else if ok {
 		return protocol.Errorf(protocol.CodeInvalid, "the body must be a JSON object")
 	}
@@ -142,4 +144,21 @@ func decode[T any](w http.ResponseWriter, r *request, body *T) error {
 		return protocol.Errorf(protocol.CodeInvalid, "the body is not valid JSON: %v", err)
 	}
 	return nil
+}
+
+// describe names the type of a body's member in the words of JSON.
+func describe(t reflect.Type) string {
+	switch kind := t.Kind(); {
+	case t == reflect.TypeFor[[]byte]():
+		return "a string in base64"
+	case kind == reflect.String:
+		return "a string"
+	case kind == reflect.Slice:
+		return "a list"
+	case kind == reflect.Uint64:
+		return "a seq"
+	case kind == reflect.Float64:
+		return "a number"
+	}
+	return "an object"
 }

@@ -17,18 +17,16 @@ func (g *Gateway) postMessage(w http.ResponseWriter, r *request) error {
 		Agent   string            `json:"agent"`
 		User    string            `json:"user"`
 		Labels  map[string]string `json:"labels"`
-		Mode    string            `json:"mode"`
+		Images  []events.Image    `json:"images"`
+		Mode    events.Mode       `json:"mode"`
 	}
 	if err := decode(w, r, &body); err != nil {
 		return err
 	}
-	if body.Mode != "" && body.Mode != "queue" && body.Mode != "reject" {
-		return protocol.Errorf(protocol.CodeInvalid, "mode %.40q is not one of queue and reject", body.Mode)
-	}
 	return g.answer(w, r, http.StatusAccepted, func() (api.Outcome, error) {
 		return g.Client.Send(r.Context(), r.session(), client.Message{
-			Content: body.Content, Agent: body.Agent, User: body.User, Labels: body.Labels,
-			Actor: r.actor, Key: r.Header.Get("Idempotency-Key"), Reject: body.Mode == "reject",
+			Content: body.Content, Images: body.Images, Agent: body.Agent, User: body.User, Labels: body.Labels,
+			Actor: r.actor, Key: r.Header.Get("Idempotency-Key"), Mode: body.Mode,
 		})
 	})
 }
@@ -95,7 +93,7 @@ func (g *Gateway) command(w http.ResponseWriter, r *request, build func(key stri
 	}
 	command := build(key)
 	command.SessionID, command.Actor = r.session(), r.actor
-	return g.answer(w, r, http.StatusOK, func() (api.Outcome, error) { return g.Client.Do(r.Context(), command) })
+	return g.answer(w, r, http.StatusOK, func() (api.Outcome, error) { return g.Client.Finish(r.Context(), command) })
 }
 
 func (g *Gateway) cancel(w http.ResponseWriter, r *request) error {
@@ -133,6 +131,26 @@ func (g *Gateway) resolve(w http.ResponseWriter, r *request) error {
 	return g.command(w, r, func(key string) api.Command {
 		settled.Key = key
 		return api.Command{Seq: body.Call, Settle: settled}
+	})
+}
+
+func (g *Gateway) feedback(w http.ResponseWriter, r *request) error {
+	var body struct {
+		Seq        uint64   `json:"seq"`
+		Rating     *float64 `json:"rating"`
+		Comment    string   `json:"comment"`
+		Correction string   `json:"correction"`
+	}
+	if err := decode(w, r, &body); err != nil {
+		return err
+	}
+	feedback := &events.Feedback{Rating: body.Rating, Comment: body.Comment, Correction: body.Correction}
+	if err := client.CheckFeedback(feedback); err != nil {
+		return err
+	}
+	return g.command(w, r, func(key string) api.Command {
+		feedback.Key = key
+		return api.Command{Seq: body.Seq, Feedback: feedback}
 	})
 }
 

@@ -95,6 +95,7 @@ func (k *Kernel) obey(e *entry, command *api.Command, outcome *api.Outcome) erro
 		return err
 	}
 	outcome.Seq, outcome.Turn = e.State.Keys[session.Key(input.Payload)], e.State.TurnOf(message)
+	outcome.Ending = command.Cancel != nil && e.State.Turn != nil && e.State.Turn.Ending != nil
 	return nil
 }
 

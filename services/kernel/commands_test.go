@@ -67,7 +67,7 @@ func TestRefusedCommandsLeaveNoTrace(t *testing.T) {
 
 	f.Agent.System = "A change that must not be logged."
 	wantCode(t, "another user", send(f, "s", client.Message{User: "bob"}), protocol.CodeConflict)
-	wantCode(t, "a message that will not queue", send(f, "s", client.Message{Reject: true}), protocol.CodeConflict)
+	wantCode(t, "a message that will not queue", send(f, "s", client.Message{Mode: events.ModeReject}), protocol.CodeConflict)
 	_, err := f.Do(f.Context(), api.Command{SessionID: "s", Seq: 99, Cancel: &events.Cancel{Key: "c"}})
 	wantCode(t, "cancelling another turn", err, protocol.CodeConflict)
 	for _, keyless := range []api.Command{{SessionID: "s", Send: &api.Send{Agent: &f.Agent}}, {SessionID: "s", Cancel: &events.Cancel{}}} {

@@ -91,6 +91,9 @@ func summarize(s *protocol.Summary, e *events.Event) {
 	switch p := e.Payload.(type) {
 	case *events.SessionStart:
 		s.StartedAt, s.User, s.Labels = e.Time, p.User, p.Labels
+		if p.Parent != nil {
+			s.Parent = p.Parent.SessionID
+		}
 	case *events.UserMessage:
 		if s.Title == "" {
 			s.Title = strings.Join(strings.Fields(fmt.Sprintf("%.80s", p.Content)), " ")

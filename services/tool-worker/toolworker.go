@@ -24,12 +24,13 @@ type configured struct {
 
 func (c *configured) Tools() []plugin.ToolInfo {
 	infos := []plugin.ToolInfo{c.settings.ToolInfo()}
+	infos[0].Probe = true // a toolset says so of each tool
 	if set, ok := c.Tool.(plugin.Toolset); ok {
 		infos = slices.Clone(set.Tools())
 	}
 	for i := range infos {
 		infos[i].Idempotent = infos[i].Idempotent || c.settings.Idempotent
-		infos[i].Probe = c.CanProbe()
+		infos[i].Probe = infos[i].Probe && c.CanProbe()
 	}
 	return infos
 }

@@ -27,6 +27,9 @@ type Codec struct {
 	AlwaysReasoning bool
 
 	hasTools bool
+	// awaited counts the results that the step still lacks, and images holds those of the others.
+	awaited int
+	images  []contentPart
 }
 
 type message struct {
@@ -91,14 +94,19 @@ func (c *Codec) Open(w *provider.Writer, system string, tools []events.ToolSpec)
 // Message implements provider.Codec.
 func (c *Codec) Message(w *provider.Writer, m *events.Message) {
 	out := message{Role: m.Role, Content: &m.Content}
-	switch m.Role {
-	case events.RoleTool:
-		out.ToolCallID, out.Name = m.CallID, provider.ToolName(m.Tool)
-	case events.RoleAssistant:
+	switch {
+	case m.Role == events.RoleTool:
+		c.result(w, m)
+	case m.Role == events.RoleAssistant:
+		c.awaited = len(m.Calls)
 		c.addReasoning(w, m, &out)
 		c.addCalls(w, m, &out)
+		w.Element(&out)
+	case len(m.Images) > 0:
+		w.Element(&picturedMessage{m.Role, appendParts(nil, m.Content, m.Images)})
+	default:
+		w.Element(&out)
 	}
-	w.Element(&out)
 }
 
 func (c *Codec) addReasoning(w *provider.Writer, m *events.Message, out *message) {

@@ -34,6 +34,29 @@ type block struct {
 	ToolUseID string         `json:"tool_use_id,omitzero"`
 	Content   string         `json:"content,omitzero"`
 	IsError   bool           `json:"is_error,omitzero"`
+	Source    *imageSource   `json:"source,omitzero"`
+}
+
+type imageSource struct {
+	Type string `json:"type"`
+	events.Image
+}
+
+// picturedResult is a result with images, whose content is blocks in place of the text.
+type picturedResult struct {
+	block
+	Content []block `json:"content"`
+}
+
+// pictured returns the blocks of a message that has images. They go first, as Anthropic advises.
+func pictured(m *events.Message) (blocks []block) {
+	for _, image := range m.Images {
+		blocks = append(blocks, block{Type: "image", Source: &imageSource{"base64", image}})
+	}
+	if !blank(m.Content) {
+		blocks = append(blocks, block{Type: "text", Text: m.Content})
+	}
+	return blocks
 }
 
 // state is kept with a reply that has thinking blocks.
@@ -89,7 +112,16 @@ func (c *codec) Message(w *provider.Writer, m *events.Message) {
 	case m.Role == events.RoleAssistant:
 		c.assistant(w, m)
 	case m.Role == events.RoleTool:
-		c.add(w, events.RoleUser, &block{Type: "tool_result", ToolUseID: c.ids.Result(m.CallID), Content: m.Content, IsError: m.IsError})
+		result := block{Type: "tool_result", ToolUseID: c.ids.Result(m.CallID), Content: m.Content, IsError: m.IsError}
+		if len(m.Images) > 0 {
+			c.add(w, events.RoleUser, &picturedResult{result, pictured(m)})
+		} else {
+			c.add(w, events.RoleUser, &result)
+		}
+	case len(m.Images) > 0:
+		for _, b := range pictured(m) {
+			c.add(w, events.RoleUser, &b)
+		}
 	case blank(m.Content): // the API refuses blank text, and a request must end with the user
 		c.add(w, events.RoleUser, &block{Type: "text", Text: "(empty message)"})
 	default:

@@ -2,6 +2,8 @@
 package deepseek
 
 import (
+	"cmp"
+
 	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/provider"
 	"github.com/reel/reel/pkg/provider/chat"
@@ -33,6 +35,7 @@ type head struct {
 func Factory() plugin.Factory { return provider.Define(adapter, newModel) }
 
 func newModel(env plugin.Env, s settings) (*provider.Model, error) {
+	s.Images = cmp.Or(s.Images, new(false))
 	endpoint, err := service.Endpoint(env, &s.Settings.Settings)
 	if err != nil {
 		return nil, err

@@ -22,6 +22,7 @@ type promptedCodec struct {
 	provider.Codec
 	// Results wait here to go in one message, since chat templates often need roles to alternate.
 	results []string
+	images  []events.Image
 	calls   int
 }
 
@@ -57,9 +58,9 @@ func (c *promptedCodec) Message(w *provider.Writer, m *events.Message) {
 		c.Codec.Message(w, &written)
 	case m.Role == events.RoleTool:
 		c.results = append(c.results, "<tool_response>\n"+defuse.Replace(m.Content)+"\n</tool_response>")
-		if len(c.results) == c.calls {
-			c.Codec.Message(w, &events.Message{Role: events.RoleUser, Content: strings.Join(c.results, "\n")})
-			c.results = nil
+		if c.images = append(c.images, m.Images...); len(c.results) == c.calls {
+			c.Codec.Message(w, &events.Message{Role: events.RoleUser, Content: strings.Join(c.results, "\n"), Images: c.images})
+			c.results, c.images = nil, nil
 		}
 	default:
 		c.Codec.Message(w, m)

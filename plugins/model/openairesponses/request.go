@@ -2,6 +2,7 @@ package openairesponses
 
 import (
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/provider"
@@ -52,7 +53,36 @@ type functionCall struct {
 type functionOutput struct {
 	Type   string `json:"type"`
 	CallID string `json:"call_id"`
-	Output string `json:"output"`
+	Output input  `json:"output"`
+}
+
+type userMessage struct {
+	Role    events.Role `json:"role"`
+	Content input       `json:"content"`
+}
+
+// input is what a user or a tool said: a string or, if it has images, a list of parts.
+type input struct{ *events.Message }
+
+type inputPart struct {
+	Type     string `json:"type"`
+	Text     string `json:"text,omitzero"`
+	ImageURL string `json:"image_url,omitzero"`
+	Detail   string `json:"detail,omitzero"`
+}
+
+func (in input) MarshalJSONTo(enc *jsontext.Encoder) error {
+	if len(in.Images) == 0 {
+		return enc.WriteToken(jsontext.String(in.Content))
+	}
+	var parts []inputPart
+	if in.Content != "" {
+		parts = append(parts, inputPart{Type: "input_text", Text: in.Content})
+	}
+	for _, image := range in.Images {
+		parts = append(parts, inputPart{Type: "input_image", ImageURL: provider.DataURL(image), Detail: "auto"})
+	}
+	return json.MarshalEncode(enc, parts)
 }
 
 type codec struct {
@@ -79,9 +109,9 @@ func (c *codec) Open(w *provider.Writer, system string, tools []events.ToolSpec)
 func (c *codec) Message(w *provider.Writer, m *events.Message) {
 	switch m.Role {
 	case events.RoleUser:
-		w.Element(&plainMessage{Role: m.Role, Content: m.Content})
+		w.Element(&userMessage{m.Role, input{m}})
 	case events.RoleTool:
-		w.Element(&functionOutput{"function_call_output", c.ids.Result(m.CallID), m.Content})
+		w.Element(&functionOutput{"function_call_output", c.ids.Result(m.CallID), input{m}})
 	case events.RoleAssistant:
 		var layout []provider.Part
 		w.Restore(m.Opaque, c.format, &layout)

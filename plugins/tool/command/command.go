@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/reel/reel/pkg/child"
@@ -18,6 +19,7 @@ type settings struct {
 	Command []string          `json:"command" jsonschema:"The program and its arguments. No shell reads them."`
 	Env     map[string]string `json:"env,omitempty" jsonschema:"Variables to add to the program's minimal environment."`
 	Dir     string            `json:"dir,omitzero" jsonschema:"The working directory. The default is the config file's folder."`
+	Probe   []string          `json:"probe,omitempty" jsonschema:"A program that says what became of a call whose outcome is unknown."`
 }
 
 // Factory makes command tools.
@@ -25,13 +27,43 @@ func Factory() plugin.Factory {
 	return plugin.Define(plugin.Manifest{
 		Name: "command", Version: "1", Kind: plugin.KindTool,
 		Summary: "Runs a program, with the arguments as JSON on its standard input",
-	}, func(env plugin.Env, s settings) (*tool, error) {
-		program, err := child.NewProgram(env.Dir, s.Command, s.Dir, s.Env)
-		return &tool{program}, err
-	})
+	}, newTool)
 }
 
-type tool struct{ program child.Program }
+type tool struct {
+	program child.Program
+	// probe runs like a call, and may be nil.
+	probe *tool
+}
+
+func newTool(env plugin.Env, s settings) (*tool, error) {
+	program, err := child.NewProgram(env.Dir, s.Command, s.Dir, s.Env)
+	t := &tool{program: program}
+	if err != nil || s.Probe == nil {
+		return t, err
+	}
+	if len(s.Probe) == 0 || s.Probe[0] == "" || slices.Equal(s.Probe, s.Command) {
+		return nil, &plugin.SettingError{Key: "probe", Problem: "name a program and its arguments, other than the command itself"}
+	}
+	program.Command = s.Probe
+	t.probe = &tool{program: program}
+	return t, nil
+}
+
+// CanProbe implements plugin.Prober.
+func (t *tool) CanProbe() bool { return t.probe != nil }
+
+// Probe implements plugin.Prober.
+func (t *tool) Probe(ctx context.Context, call plugin.ToolCall) (plugin.Finding, error) {
+	result, err := t.probe.Call(ctx, call)
+	switch {
+	case err != nil:
+		return plugin.Finding{}, err
+	case result.IsError:
+		return plugin.Finding{}, errors.New(result.Content)
+	}
+	return plugin.ParseFinding([]byte(result.Content))
+}
 
 func (t *tool) Call(ctx context.Context, call plugin.ToolCall) (plugin.ToolResult, error) {
 	if err := ctx.Err(); err != nil {

@@ -7,18 +7,19 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
 	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/httpclient"
 	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/provider"
 )
 
 type settings struct {
-	URL     string            `json:"url" jsonschema:"Where to POST the arguments."`
-	Headers map[string]string `json:"headers,omitempty" secret:"true" jsonschema:"Headers for every request, such as Authorization."`
+	URL      string            `json:"url" jsonschema:"Where to POST the arguments."`
+	Headers  map[string]string `json:"headers,omitempty" secret:"true" jsonschema:"Headers for every request, such as Authorization."`
+	ProbeURL string            `json:"probe_url,omitzero" jsonschema:"Where to GET what became of a call whose outcome is unknown."`
 }
 
 // Factory makes HTTP tools.
@@ -29,52 +30,52 @@ func Factory() plugin.Factory {
 	}, newTool)
 }
 
-// unsafeIdle is below any usual keep-alive timeout. If a server closes an idle connection just as a
-// call is written to it, nobody can tell whether the call ran; so unsafe calls let go first.
-const unsafeIdle = time.Second
-
 type tool struct {
-	// template is shared by all calls, which copy what they change.
-	template *http.Request
+	// The templates are shared by all calls, which copy what they change. probe may be nil.
+	template, probe *http.Request
 	// Calls go straight to a transport, which follows no redirect and keeps the URL out of errors.
 	idempotent, unsafe *http.Transport
 }
 
-func newTool(_ plugin.Env, s settings) (*tool, error) {
-	target, err := url.Parse(s.URL)
-	if err != nil || target.Hostname() == "" || target.Scheme != "http" && target.Scheme != "https" {
-		return nil, &plugin.SettingError{Key: "url", Problem: "must be an http:// or https:// URL"}
+func newTool(_ plugin.Env, s settings) (t *tool, err error) {
+	t = &tool{idempotent: httpclient.NewTransport(httpclient.Idle), unsafe: httpclient.NewTransport(httpclient.UnsafeIdle)}
+	if t.template, err = s.template(http.MethodPost, "url", s.URL); err == nil && s.ProbeURL != "" {
+		t.probe, err = s.template(http.MethodGet, "probe_url", s.ProbeURL)
 	}
-	template := &http.Request{Method: http.MethodPost, URL: target, Header: http.Header{
-		"Content-Type": {"application/json"}, "User-Agent": {"reel"},
-	}}
-	if target.User != nil {
-		password, _ := target.User.Password()
-		template.SetBasicAuth(target.User.Username(), password)
-	}
-	for name, value := range s.Headers {
-		template.Header.Set(name, strings.TrimSpace(value))
-	}
-	template.Host = template.Header.Get("Host")
-	t := &tool{template: template, idempotent: newTransport(), unsafe: newTransport()}
-	t.unsafe.IdleConnTimeout = unsafeIdle
-	return t, nil
+	return t, err
 }
 
-func newTransport() *http.Transport {
-	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		TLSHandshakeTimeout: 30 * time.Second,
-		HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
-		MaxIdleConnsPerHost: 4096,
-		IdleConnTimeout:     90 * time.Second,
+func (s *settings) template(method, key, address string) (*http.Request, error) {
+	target, err := httpclient.ParseURL(key, address)
+	if err != nil {
+		return nil, err
 	}
+	return httpclient.Template(method, target, map[string]string{"Content-Type": "application/json"}, s.Headers)
 }
 
 func (t *tool) Call(ctx context.Context, call plugin.ToolCall) (plugin.ToolResult, error) {
+	response, body, err := t.send(ctx, t.template, call)
+	if err != nil {
+		return plugin.ToolResult{}, err
+	}
+	if response.StatusCode/100 != 2 {
+		return refusal(response, body, call.Idempotent)
+	}
+	if strings.HasPrefix(strings.ToLower(response.Header.Get("Content-Type")), "image/") {
+		if image, ok := plugin.ImageOf(body); ok {
+			return plugin.ToolResult{Images: []events.Image{image}}, nil
+		}
+	}
+	return plugin.ToolResult{Content: string(body)}, nil
+}
+
+// send makes one request about a call, and reads its body up to a byte past the limit.
+func (t *tool) send(ctx context.Context, template *http.Request, call plugin.ToolCall) (answer, []byte, error) {
 	d := &delivery{call: call}
-	request := t.template.WithContext(d.watch(ctx))
-	request.Body, request.GetBody, request.ContentLength = d.body(), d.resend, int64(len(call.Arguments))
+	request := template.WithContext(d.watch(ctx))
+	if request.Method == http.MethodPost {
+		request.Body, request.GetBody, request.ContentLength = d.body(), d.resend, int64(len(call.Arguments))
+	}
 	request.Header = maps.Clone(request.Header)
 	request.Header["Idempotency-Key"] = []string{call.Key}
 	if call.Traceparent != "" {
@@ -87,21 +88,24 @@ func (t *tool) Call(ctx context.Context, call plugin.ToolCall) (plugin.ToolResul
 	}
 	response, err := transport.RoundTrip(request)
 	if err != nil {
-		return plugin.ToolResult{}, d.failure(ctx, err)
+		return answer{}, nil, d.failure(ctx, err)
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, events.MaxValue+1))
 	if err != nil {
-		return plugin.ToolResult{}, d.failure(ctx, fmt.Errorf("the body was cut: %w", err))
+		return answer{}, nil, d.failure(ctx, fmt.Errorf("the body was cut: %w", err))
 	}
-	if response.StatusCode/100 == 2 {
-		return plugin.ToolResult{Content: string(body)}, nil
-	}
-	return refusal(response, body, call.Idempotent)
+	return answer{response.StatusCode, response.Header}, body, nil
+}
+
+// answer is a response without its body.
+type answer struct {
+	StatusCode int
+	Header     http.Header
 }
 
 // refusal reads a status other than 2xx. Most are the tool's answer, for the model to act on.
-func refusal(response *http.Response, body []byte, idempotent bool) (plugin.ToolResult, error) {
+func refusal(response answer, body []byte, idempotent bool) (plugin.ToolResult, error) {
 	status := response.StatusCode
 	report := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", status, http.StatusText(status)))
 	if status/100 == 3 {

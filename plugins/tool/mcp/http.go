@@ -5,13 +5,11 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptrace"
-	"net/url"
 	"strings"
-	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/reel/reel/pkg/plugin"
+	"github.com/reel/reel/pkg/httpclient"
 )
 
 // httpTransport reaches a server over streamable HTTP. The SDK quotes its URL in errors, so it gets
@@ -24,28 +22,16 @@ type httpTransport struct {
 }
 
 func newHTTPTransport(address string, headers map[string]string) (sdk.Transport, error) {
-	target, err := url.Parse(address)
-	if err != nil || target.Hostname() == "" || target.Scheme != "http" && target.Scheme != "https" {
-		return nil, &plugin.SettingError{Key: "url", Problem: "must be an http:// or https:// URL"}
+	target, err := httpclient.ParseURL("url", address)
+	if err != nil {
+		return nil, err
 	}
-	template := &http.Request{Header: http.Header{}}
-	if target.User != nil {
-		password, _ := target.User.Password()
-		template.SetBasicAuth(target.User.Username(), password)
+	template, err := httpclient.Template(http.MethodPost, target, headers)
+	if err != nil {
+		return nil, err
 	}
-	for name, value := range headers {
-		template.Header.Set(name, strings.TrimSpace(value))
-	}
-	query := target.RawQuery
-	target.User, target.RawQuery = nil, ""
-	pool := &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		TLSHandshakeTimeout: 30 * time.Second,
-		HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
-		MaxIdleConnsPerHost: 4096,
-		IdleConnTimeout:     time.Second, // a server that closes one first, just as a call is written, leaves its outcome unknown
-	}
-	return &httpTransport{target.String(), query, template.Header, pool}, nil
+	template.URL.RawQuery = ""
+	return &httpTransport{template.URL.String(), target.RawQuery, template.Header, httpclient.NewTransport(httpclient.UnsafeIdle)}, nil
 }
 
 func (t *httpTransport) Connect(ctx context.Context) (sdk.Connection, error) {

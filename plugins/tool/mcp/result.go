@@ -12,17 +12,22 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
 )
 
-// render turns a result into text. It is never empty, since a model takes that for a failure and tries again.
+// render turns a result into text and images. The text is never empty, since a model takes that for a failure and tries again.
 func render(result *sdk.CallToolResult) (plugin.ToolResult, error) {
 	if result.NeedsInput() {
 		return plugin.ToolResult{Content: "the tool did not finish: its server asked for input that reel cannot give", IsError: true}, nil
 	}
 	var parts []string
+	var images []events.Image
 	for _, content := range result.Content {
-		if text := describe(content); text != "" {
+		if image, ok := plugin.ImageOf(dataOf(content)); ok {
+			images = append(images, image)
+			parts = append(parts, fmt.Sprintf("[image: %s, %d bytes]", image.MediaType, len(image.Data)))
+		} else if text := describe(content); text != "" {
 			parts = append(parts, text)
 		}
 	}
@@ -38,11 +43,22 @@ func render(result *sdk.CallToolResult) (plugin.ToolResult, error) {
 	}
 	switch {
 	case len(parts) > 0:
-		return plugin.ToolResult{Content: strings.Join(parts, "\n"), IsError: result.IsError}, nil
+		return plugin.ToolResult{Content: strings.Join(parts, "\n"), Images: images, IsError: result.IsError}, nil
 	case result.IsError:
 		return plugin.ToolResult{Content: "[the tool failed and gave no reason]", IsError: true}, nil
 	}
 	return plugin.ToolResult{Content: "[the tool succeeded and returned no content]"}, nil
+}
+
+// dataOf returns the bytes of content that may be an image.
+func dataOf(content sdk.Content) []byte {
+	if image, ok := content.(*sdk.ImageContent); ok {
+		return image.Data
+	}
+	if embedded, ok := content.(*sdk.EmbeddedResource); ok && embedded.Resource != nil {
+		return embedded.Resource.Blob
+	}
+	return nil
 }
 
 func describe(content sdk.Content) string {

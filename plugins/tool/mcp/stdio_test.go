@@ -133,6 +133,7 @@ func TestResults(t *testing.T) {
 		`{"content":[{"type":"text","text":"{\"b\": 1, \"a\": 2}"}],"structuredContent":{"a":2,"b":1}}`:   {Content: `{"b": 1, "a": 2}`},
 		`{"content":[{"type":"text","text":"hi"}],"structuredContent":{"result":"hi"}}`:                   {Content: "hi"},
 		`{"content":[{"type":"image","mimeType":"image/png","data":"AAAA"}]}`:                             {Content: "[image: image/png, 3 bytes, not shown]"},
+		`{"content":[{"type":"image","mimeType":"image/jpg","data":"R0lGODlh"}]}`:                         {Content: "[image: image/gif, 6 bytes]", Images: []events.Image{{MediaType: "image/gif", Data: []byte("GIF89a")}}},
 		`{"content":[{"type":"audio","mimeType":"audio/wav","data":"AA=="}]}`:                             {Content: "[audio: audio/wav, 1 bytes, not shown]"},
 		`{"content":[{"type":"resource","resource":{"uri":"a:b","text":"hi"}}]}`:                          {Content: "[resource a:b]\nhi"},
 		`{"content":[{"type":"resource","resource":{"uri":"a:b","blob":"AAAA"}}]}`:                        {Content: "[resource a:b: unknown type, 3 bytes, not shown]"},

@@ -1,0 +1,22 @@
+package plugindir
+
+import (
+	"context"
+
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/plugin"
+)
+
+// hook is an instance as a plugin.Hook.
+type hook struct{ *instance }
+
+func (h hook) Advise(ctx context.Context, turn *plugin.Turn) (events.Advice, error) {
+	return query[events.Advice](ctx, h.instance, methodAdvise, turn, nil)
+}
+
+// strategy is an instance as a plugin.Strategy.
+type strategy struct{ *instance }
+
+func (s strategy) Next(ctx context.Context, turn *plugin.Turn) (plugin.Step, error) {
+	return query[plugin.Step](ctx, s.instance, methodNext, turn, nil)
+}
