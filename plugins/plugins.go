@@ -4,6 +4,7 @@ package plugins
 import (
 	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/plugins/hook/shrink"
+	"github.com/reel/reel/plugins/memory"
 	"github.com/reel/reel/plugins/model/anthropic"
 	"github.com/reel/reel/plugins/model/deepseek"
 	"github.com/reel/reel/plugins/model/openai"
@@ -22,6 +23,7 @@ func BuiltIn() []plugin.Factory {
 	return []plugin.Factory{
 		anthropic.Factory(), deepseek.Factory(), openai.Factory(), openairesponses.Factory(), scripted.Factory(),
 		command.Factory(), httptool.Factory(), mcp.Factory(), table.Factory(),
+		memory.InMemory(), memory.File(), memory.Vector(),
 		jsonl.Factory(),
 		react.Factory(),
 		shrink.Factory(),

@@ -26,6 +26,9 @@ func (b *builder) addPlugin(entry *node) {
 		b.plugins[p.Name] = nil
 		return
 	}
+	if longest := 64 - len("_search"); p.Factory.Manifest.Kind == plugin.KindMemory && len(p.Name) > longest {
+		b.add(entry.position, p.path(), "a memory's name is part of its tools' names, so it may have at most %d characters", longest)
+	}
 	common := commonShape(p.Factory.Manifest)
 	b.readCommonKeys(p, entry.filter(func(key string) bool { return common.Properties[key] != nil }), common)
 	p.settings = entry.filter(func(key string) bool { return common.Properties[key] == nil })

@@ -90,6 +90,8 @@ func checkContract(manifest plugin.Manifest, instance plugin.Plugin) error {
 		_, ok = instance.(plugin.Strategy)
 	case plugin.KindHook:
 		_, ok = instance.(plugin.Hook)
+	case plugin.KindMemory:
+		_, ok = instance.(plugin.Memory)
 	}
 	if !ok {
 		return fmt.Errorf("its manifest says that it is a %s, but %T does not implement that contract", kind, instance)

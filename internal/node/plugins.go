@@ -15,6 +15,7 @@ import (
 	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
 	"github.com/reel/reel/pkg/worker"
+	memoryworker "github.com/reel/reel/services/memory-worker"
 	modelworker "github.com/reel/reel/services/model-worker"
 	"github.com/reel/reel/services/recorder"
 	toolworker "github.com/reel/reel/services/tool-worker"
@@ -24,10 +25,10 @@ import (
 var hosts = map[plugin.Kind]string{
 	plugin.KindModel: modelworker.Name, plugin.KindTool: toolworker.Name, plugin.KindCapability: toolworker.Name,
 	plugin.KindHook: toolworker.Name, plugin.KindStrategy: toolworker.Name,
-	plugin.KindObserver: recorder.Name,
+	plugin.KindMemory: memoryworker.Name, plugin.KindObserver: recorder.Name,
 }
 
-// isWorker reports whether a service does nothing but run plugins.
+// isWorker reports whether a service does nothing but run plugins. The memory-worker also reads the log.
 func isWorker(service string) bool { return service == modelworker.Name || service == toolworker.Name }
 
 // plugins is the node's config and the plugins that it runs from it.
@@ -65,6 +66,7 @@ type slot struct {
 	workers, providers []*worker.Worker
 	services           []worker.Service
 	problem            error
+	memory             *memoryworker.Memory
 }
 
 // initPlugins makes the instances that the node's services run. It starts nothing.
@@ -90,7 +92,11 @@ func (n *Node) wants(p *config.Plugin) bool {
 	if manifest := p.Factory.Manifest; manifest.Pure() || n.opts.Guest && manifest.Kind == plugin.KindObserver {
 		return false
 	}
-	return slices.Contains(n.opts.Services, hosts[p.Factory.Manifest.Kind]) && (!n.visiting() || !n.Roster.OnRoute(p.Address(), "").Ready())
+	address := p.Address()
+	if address.Kind == plugin.KindMemory { // it is served as tools and a hook, always together
+		address.Kind = plugin.KindTool
+	}
+	return slices.Contains(n.opts.Services, hosts[p.Factory.Manifest.Kind]) && (!n.visiting() || !n.Roster.OnRoute(address, "").Ready())
 }
 
 // startPlugins serves each plugin as soon as it has started, and keeps trying those that fail.
@@ -183,7 +189,10 @@ func (g *generation) close(ctx context.Context) error {
 	drain(ctx, callers)
 	// A call in flight may yet need a capability, so each provider outlasts those that require it.
 	for _, instance := range slices.Backward(g.host.Instances()) {
-		drain(ctx, g.slots[instance.Config.Name].providers)
+		s := g.slots[instance.Config.Name]
+		if drain(ctx, s.providers); s.memory != nil {
+			s.memory.Stop()
+		}
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()

@@ -7,6 +7,7 @@ import (
 	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
 	"github.com/reel/reel/pkg/worker"
+	memoryworker "github.com/reel/reel/services/memory-worker"
 	modelworker "github.com/reel/reel/services/model-worker"
 	toolworker "github.com/reel/reel/services/tool-worker"
 )
@@ -53,6 +54,9 @@ func (n *Node) services(g *generation, s *slot) (services []worker.Service) {
 		services = append(services, base.WithTools(toolworker.Toolset(instance.(plugin.Tool), settings)))
 	case plugin.KindHook:
 		services = append(services, base.WithHook(instance.(plugin.Hook), offer.Points))
+	case plugin.KindMemory:
+		s.memory = memoryworker.Start(settings.Name, instance.(plugin.Memory), n.Client.Log, n.logger(memoryworker.Name))
+		services = append(services, s.memory.Services(base)...)
 	case plugin.KindStrategy:
 		services = append(services, base.WithStrategy(instance.(plugin.Strategy)))
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/reel/reel/internal/node"
 	"github.com/reel/reel/pkg/protocol"
 	"github.com/reel/reel/services/kernel"
+	memoryworker "github.com/reel/reel/services/memory-worker"
 	modelworker "github.com/reel/reel/services/model-worker"
 	"github.com/reel/reel/services/recorder"
 	toolworker "github.com/reel/reel/services/tool-worker"
@@ -24,7 +25,7 @@ var (
 	forReading   []string
 	forListing   = []string{recorder.Name}
 	forOperating = []string{recorder.Name, kernel.Name}
-	forTurns     = []string{recorder.Name, kernel.Name, modelworker.Name, toolworker.Name}
+	forTurns     = []string{recorder.Name, kernel.Name, modelworker.Name, toolworker.Name, memoryworker.Name}
 )
 
 // asGuest runs a command's work on a node that lasts as long as the command.

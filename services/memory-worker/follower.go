@@ -1,0 +1,196 @@
+package memoryworker
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/reel/reel/internal/bus"
+	"github.com/reel/reel/internal/sessionlog"
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/plugin"
+)
+
+const (
+	// followEvery keeps short what a call has to catch up on.
+	followEvery = time.Second
+	// checkpointEvery is how many commits without a save it takes to move the checkpoint.
+	checkpointEvery = 1000
+)
+
+// follower feeds a projection its own events, from the log of all sessions.
+type follower struct {
+	name    string
+	backend plugin.Projection
+	log     *sessionlog.Log
+	logger  *slog.Logger
+	stop    func()
+	// begun counts the rounds of catching up.
+	begun atomic.Uint64
+
+	// turn guards the rest.
+	turn *semaphore.Weighted
+	// done is the last round that reached the end.
+	done uint64
+	// cursor is nil until stored, the back end's checkpoint, has been checked. The back end has had every event up to it.
+	cursor *sessionlog.Cursor
+	stored plugin.Checkpoint
+}
+
+func follow(name string, backend plugin.Projection, log *sessionlog.Log, logger *slog.Logger) *follower {
+	backend.Attach(log.Identity())
+	f := &follower{name: name, backend: backend, log: log, logger: logger, turn: semaphore.NewWeighted(1)}
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() {
+		for failing := false; ctx.Err() == nil; bus.Sleep(ctx, followEvery) {
+			_, err := f.catchUp(ctx)
+			if err != nil && !failing && ctx.Err() == nil {
+				logger.Warn("a memory cannot follow the log, and will keep trying", "error", err)
+			}
+			failing = err != nil
+		}
+	})
+	f.stop = func() {
+		cancel()
+		if running.Wait(); f.turn.TryAcquire(1) { // or else a call hangs, and the cursor expires
+			defer f.turn.Release(1)
+			f.rewind()
+		}
+	}
+	return f
+}
+
+// current calls use once the back end has every save so far, and again if its storage was emptied meanwhile.
+func (f *follower) current(ctx context.Context, use func() error) error {
+	for {
+		before, err := f.catchUp(ctx)
+		if err != nil {
+			return unreachable(err)
+		}
+		if err := use(); err != nil {
+			return err
+		}
+		if after, err := f.backend.Checkpoint(ctx); err != nil || after.Seq >= before.Seq {
+			return err
+		}
+	}
+}
+
+// catchUp brings the back end to the end of the log, and returns its checkpoint. Callers that wait together share a round.
+func (f *follower) catchUp(ctx context.Context) (plugin.Checkpoint, error) {
+	arrived := f.begun.Load()
+	if err := f.turn.Acquire(ctx, 1); err != nil {
+		return plugin.Checkpoint{}, err
+	}
+	defer f.turn.Release(1)
+	if f.done > arrived {
+		return f.stored, nil
+	}
+	round := f.begun.Add(1)
+	if err := f.reachEnd(ctx); err != nil {
+		f.rewind()
+		return plugin.Checkpoint{}, err
+	}
+	f.done = round
+	return f.stored, nil
+}
+
+func (f *follower) reachEnd(ctx context.Context) error {
+	end, err := f.log.End(ctx)
+	if f.cursor != nil && f.cursor.After > end { // a backup was restored
+		f.rewind()
+	}
+	for err == nil {
+		if err = f.align(ctx); err != nil || f.cursor.After >= end {
+			break
+		}
+		err = f.readPage(ctx)
+	}
+	return err
+}
+
+// align moves the cursor to the back end's checkpoint, if that is not where this follower left it.
+func (f *follower) align(ctx context.Context) error {
+	for {
+		checkpoint, err := f.backend.Checkpoint(ctx)
+		if err != nil || f.cursor != nil && checkpoint == f.stored {
+			return err
+		}
+		f.rewind()
+		var commit sessionlog.Commit
+		if checkpoint.Seq > 0 {
+			if commit, err = f.log.At(ctx, checkpoint.Seq); err != nil {
+				return err
+			}
+		}
+		if checkpoint.Seq == 0 || commit.Mark() == checkpoint.Mark {
+			f.stored, f.cursor = checkpoint, f.log.Scan(checkpoint.Seq, false)
+			return nil
+		}
+		f.logger.Warn("a memory was built from commits that the log does not have, and is rebuilt")
+		if err := f.backend.Apply(ctx, checkpoint, plugin.Checkpoint{}, nil); err != nil {
+			return err
+		}
+	}
+}
+
+func (f *follower) readPage(ctx context.Context) error {
+	commits, _, err := f.cursor.Next(ctx)
+	if err != nil {
+		return err
+	}
+	if len(commits) == 0 { // the cursor is on a replica that lags
+		bus.Sleep(ctx, 5*time.Millisecond)
+		return ctx.Err()
+	}
+	var own []events.Custom
+	for _, commit := range commits {
+		if own, err = f.appendOwn(ctx, own, commit); err != nil {
+			return err
+		}
+	}
+	last := commits[len(commits)-1]
+	if len(own) == 0 && last.Stream < f.stored.Seq+checkpointEvery {
+		return ctx.Err()
+	}
+	from := f.stored
+	f.stored = plugin.Checkpoint{Seq: last.Stream, Mark: last.Mark()}
+	return f.backend.Apply(ctx, from, f.stored, own)
+}
+
+// appendOwn adds the events that the instance itself emitted. The kernel, and no plugin, names an event's actor.
+func (f *follower) appendOwn(ctx context.Context, own []events.Custom, commit sessionlog.Commit) ([]events.Custom, error) {
+	prefix := f.name + "."
+	records, err := f.log.Sift(ctx, commit, prefix)
+	if _, damaged := errors.AsType[*events.CorruptError](err); damaged || errors.Is(err, sessionlog.ErrUnanchored) {
+		// One damaged session must not take memory from all the others.
+		f.logger.Error("a memory passes over a damaged commit", "session", commit.SessionID, "error", err)
+		return own, nil
+	}
+	for _, record := range records {
+		event, ok := record.Payload.(*events.Custom)
+		if ok && strings.HasPrefix(string(event.Name), prefix) && (record.Actor == "tool:"+f.name || record.Actor == "hook:"+f.name) {
+			own = append(own, *event)
+		}
+	}
+	return own, err
+}
+
+// rewind makes the next round start from the back end's checkpoint.
+func (f *follower) rewind() {
+	if f.cursor != nil {
+		f.cursor.Close()
+		f.cursor = nil
+	}
+}
+
+func unreachable(err error) error {
+	return &events.Failure{Kind: events.KindNetwork, Retryable: true, NotRun: true, Message: "the memory cannot catch up with the log: " + err.Error()}
+}

@@ -1,0 +1,48 @@
+package memoryworker
+
+import (
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/reel/reel/pkg/plugin"
+)
+
+// The scopes of an entry, as the model knows them.
+const (
+	scopeUser    = "user"
+	scopeSession = "session"
+)
+
+// line returns an entry as the model sees it. JSON keeps its text from passing for anything around it.
+func line(entry *plugin.Entry) string {
+	shown := struct {
+		Key     string    `json:"key"`
+		Text    string    `json:"text"`
+		Scope   string    `json:"scope"`
+		SavedAt time.Time `json:"saved_at,omitzero"`
+	}{entry.Key, entry.Text, scopeUser, entry.SavedAt.UTC()}
+	if entry.User == "" {
+		shown.Scope = scopeSession
+	}
+	data, _ := json.Marshal(shown, jsontext.AllowInvalidUTF8(true)) // strings and a time always encode
+	return string(data)
+}
+
+func lines(entries []plugin.Entry) string {
+	shown := make([]string, len(entries))
+	for i := range entries {
+		shown[i] = line(&entries[i])
+	}
+	return strings.Join(shown, "\n")
+}
+
+// clip keeps a query within what an embedding model takes. It keeps both ends, where a long message has its question.
+func clip(query string) string {
+	if query = strings.TrimSpace(query); len(query) <= maxText {
+		return query
+	}
+	return strings.ToValidUTF8(query[:maxText/2]+"\n"+query[len(query)-maxText/2:], "")
+}
