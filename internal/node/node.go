@@ -24,6 +24,7 @@ import (
 	"github.com/reel/reel/internal/sessionlog"
 	"github.com/reel/reel/services/gateway"
 	"github.com/reel/reel/services/kernel"
+	memoryworker "github.com/reel/reel/services/memory-worker"
 	modelworker "github.com/reel/reel/services/model-worker"
 	"github.com/reel/reel/services/recorder"
 	"github.com/reel/reel/services/replayer"
@@ -31,7 +32,7 @@ import (
 )
 
 // Services lists every service.
-var Services = []string{kernel.Name, modelworker.Name, toolworker.Name, recorder.Name, replayer.Name, gateway.Name}
+var Services = []string{kernel.Name, modelworker.Name, toolworker.Name, memoryworker.Name, recorder.Name, replayer.Name, gateway.Name}
 
 // ReadsConfig reports whether any of the services uses a config, if there is one.
 func ReadsConfig(services []string) bool {
@@ -40,7 +41,7 @@ func ReadsConfig(services []string) bool {
 
 // NeedsConfig reports whether any of the services cannot do without a config.
 func NeedsConfig(services []string) bool {
-	return slices.ContainsFunc(services, func(name string) bool { return name == gateway.Name || isWorker(name) })
+	return slices.ContainsFunc(services, func(name string) bool { return name == gateway.Name || name == memoryworker.Name || isWorker(name) })
 }
 
 // Options says what a node runs.
