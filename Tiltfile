@@ -3,7 +3,7 @@
 # Saving a Go file restarts the services inside their pods. Saving a config rolls the pods that use it.
 version_settings(check_updates=False, constraint='>=0.33.0')
 
-services = ['kernel', 'model-worker', 'tool-worker', 'recorder', 'replayer', 'gateway']
+services = ['kernel', 'model-worker', 'tool-worker', 'memory-worker', 'recorder', 'replayer', 'gateway']
 
 local_resource(
     'compile',

@@ -12,6 +12,7 @@ resources:
   - kernel.yaml
   - model-worker.yaml
   - tool-worker.yaml
+  - memory-worker.yaml
   - recorder.yaml
   - replayer.yaml
   - gateway.yaml

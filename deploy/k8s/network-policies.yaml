@@ -45,7 +45,7 @@ spec:
         - namespaceSelector: {matchLabels: {reel-client: "true"}}
       ports: [{port: 7470}]
 ---
-# Models and tools may reach public addresses over HTTPS. Add a rule for each private one that they need.
+# Models, tools and memories may reach public addresses over HTTPS. Add a rule for each private one that they need.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -53,7 +53,7 @@ metadata:
 spec:
   podSelector:
     matchExpressions:
-      - {key: app.kubernetes.io/component, operator: In, values: [model-worker, tool-worker]}
+      - {key: app.kubernetes.io/component, operator: In, values: [model-worker, tool-worker, memory-worker]}
   policyTypes: [Egress]
   egress:
     - to:

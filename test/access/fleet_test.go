@@ -26,10 +26,12 @@ plugins:
     rules:
       - {user: "(?s)invoice (?P<text>.*)", calls: [{tool: invoices, arguments: {text: "{{text}}"}}]}
       - {user: refund, calls: [{tool: refund, arguments: {}}]}
+      - {user: remember, calls: [{tool: notes_save, arguments: {key: drink, text: green tea}}]}
       - {error: false, say: done}
   refund: {use: table, description: Refund., rows: [], otherwise: {result: refunded with password-of-tool-worker}}
+  notes: {use: memory}
 agents:
-  default: {model: model, tools: [invoices, refund], approve: [refund]}
+  default: {model: model, tools: [invoices, refund, notes], hooks: [notes], approve: [refund]}
 `
 
 // invoices is the billing team's tool. It answers with its arguments.
@@ -72,6 +74,9 @@ func TestAFleetWorksWithOnlyItsRights(t *testing.T) {
 		if turn.Reply != "done" || len(results) != 1 || !strings.Contains(results[0].Content, text) {
 			t.Fatalf("the team's tool did not answer in session %s: %+v", session, turn)
 		}
+	}
+	if api.Ask("small", "remember this"); len(harness.Payloads[*events.Custom](api.Events("small"))) != 1 {
+		t.Error("the memory logged no save")
 	}
 	api.Get("/v1/sessions").Expect(http.StatusOK)
 	var report protocol.ReplayReport

@@ -15,7 +15,7 @@ import (
 )
 
 // outsiders is every user outside the log's account.
-var outsiders = strings.Fields("gateway model-worker tool-worker recorder replayer operator auditor billing shipping")
+var outsiders = strings.Fields("gateway model-worker tool-worker memory-worker recorder replayer operator auditor billing shipping")
 
 // ear is a connection that subscribes to everything.
 type ear struct {
@@ -57,11 +57,13 @@ func TestWhoMaySayWhat(t *testing.T) {
 			"reel.command.1":                   "gateway operator", // messages and approvals
 			"reel.from.model.gpt.1":            "model-worker",
 			"reel.from.capability.rerank.1":    "tool-worker",
-			"reel.from.tool.invoices.1":        "tool-worker billing",
-			"reel.from.tool.invoices.delta.s":  "tool-worker",
-			"reel.from.tool.parcels.1":         "tool-worker shipping",
-			"reel.from.tool.parcels.beat":      "tool-worker shipping",
-			"$JS.API.STREAM.MSG.GET.REEL_LOG":  "gateway recorder replayer operator auditor",
+			"reel.from.hook.limits.1":          "tool-worker memory-worker",
+			"reel.from.strategy.planner.1":     "tool-worker",
+			"reel.from.tool.invoices.1":        "tool-worker memory-worker billing",
+			"reel.from.tool.invoices.delta.s":  "tool-worker memory-worker",
+			"reel.from.tool.parcels.1":         "tool-worker memory-worker shipping",
+			"reel.from.tool.parcels.beat":      "tool-worker memory-worker shipping",
+			"$JS.API.STREAM.MSG.GET.REEL_LOG":  "gateway memory-worker recorder replayer operator auditor",
 			"$JS.API.STREAM.CREATE.REEL_LOG":   "",
 			"$JS.API.STREAM.UPDATE.REEL_LOG":   "",
 			"$JS.API.STREAM.PURGE.REEL_LOG":    "",
@@ -69,8 +71,8 @@ func TestWhoMaySayWhat(t *testing.T) {
 			"$JS.API.STREAM.SNAPSHOT.REEL_LOG": "",
 
 			"$JS.API.STREAM.MSG.DELETE.REEL_LOG":   "",
-			"$JS.API.CONSUMER.CREATE.REEL_LOG.c":   "recorder",
-			"$JS.API.CONSUMER.MSG.NEXT.REEL_LOG.c": "recorder",
+			"$JS.API.CONSUMER.CREATE.REEL_LOG.c":   "memory-worker recorder",
+			"$JS.API.CONSUMER.MSG.NEXT.REEL_LOG.c": "memory-worker recorder",
 		} {
 			must(t, conn.Publish(subject, nil))
 			must(t, conn.Flush())
@@ -94,8 +96,10 @@ func TestWhoMayHearWhat(t *testing.T) {
 			"_INBOX.kernel.1":                    "",
 			"reel.to.model.gpt.work.any":         "model-worker",
 			"reel.to.capability.rerank.work.any": "tool-worker",
-			"reel.to.tool.invoices.work.any":     "tool-worker billing",
-			"reel.to.tool.parcels.work.any":      "tool-worker shipping",
+			"reel.to.hook.limits.work.any":       "tool-worker memory-worker",
+			"reel.to.strategy.planner.work.any":  "tool-worker",
+			"reel.to.tool.invoices.work.any":     "tool-worker memory-worker billing",
+			"reel.to.tool.parcels.work.any":      "tool-worker memory-worker shipping",
 			"reel.turn.s":                        "gateway operator",
 			"reel.from.model.gpt.delta.s":        "gateway operator auditor",
 			"reel.from.tool.parcels.beat":        "gateway operator auditor",
@@ -158,6 +162,20 @@ func TestTheReplayerReachesDryRunWorkers(t *testing.T) {
 		must(t, err)
 		must(t, conn.Flush())
 		if reply, err := replayer.Request(subject, nil, harness.Patience); err != nil || string(reply.Data) != user {
+			t.Errorf("%s: %v", subject, err)
+		}
+	}
+}
+
+func TestTheKernelReachesModelWorkersAndOtherKernels(t *testing.T) {
+	g := startGuarded(t)
+	kernel := g.connect("kernel")
+	for subject, user := range map[string]string{"reel.to.model.gpt.peek": "model-worker", "reel.command.1": "kernel"} {
+		conn := g.connect(user)
+		_, err := conn.Subscribe(subject, func(msg *nats.Msg) { _ = msg.Respond([]byte(user)) })
+		must(t, err)
+		must(t, conn.Flush())
+		if reply, err := kernel.Request(subject, nil, harness.Patience); err != nil || string(reply.Data) != user {
 			t.Errorf("%s: %v", subject, err)
 		}
 	}
