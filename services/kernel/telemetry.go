@@ -61,7 +61,7 @@ type observation struct {
 
 // observe notes what deciding is about to overwrite.
 func (k *Kernel) observe(e *entry) observation {
-	o := observation{meters: k.meters, entry: e, started: time.Now(), queue: e.State.Queue}
+	o := observation{meters: k.meters, entry: e, started: time.Now(), queue: slices.Clone(e.State.Queue)}
 	if e.State.Turn != nil {
 		o.turn = *e.State.Turn
 	}
@@ -74,9 +74,10 @@ func (o *observation) committed(batch []events.Event) {
 	for i := range batch {
 		switch e := &batch[i]; p := e.Payload.(type) {
 		case *events.UserMessage:
-			o.queue = append(slices.Clip(o.queue), session.Queued{Seq: e.Seq, Message: *p, TraceID: e.TraceID, Definition: o.State.Defined})
+			o.queue = append(o.queue, session.Queued{Seq: e.Seq, Message: *p, TraceID: e.TraceID, Definition: o.State.Defined})
 		case *events.TurnStart:
-			o.turn, o.queue, o.failure = session.Turn{Queued: o.queue[0], StartedAt: e.Time}, o.queue[1:], nil
+			next := slices.IndexFunc(o.queue, func(q session.Queued) bool { return q.Seq == e.Cause }) // an interrupt jumps the queue
+			o.turn, o.failure = session.Turn{Queued: o.queue[next], StartedAt: e.Time}, nil
 		case *events.ModelRequest:
 			o.steps.WithLabelValues(o.turn.Agent.Name).Inc()
 		case *events.ModelError:
