@@ -123,6 +123,9 @@ func (n *Node) startCore(ctx context.Context) (err error) {
 	if n.Client.Log, err = sessionlog.Open(ctx, b); err != nil {
 		return err
 	}
+	if err := n.Client.Log.CheckTruncation(ctx); err != nil {
+		n.opts.Logger.Error("the log may be damaged", "error", err)
+	}
 	if n.runs(recorder.Name) {
 		n.startRecorder(ctx)
 	}

@@ -166,11 +166,7 @@ func (l *Log) End(ctx context.Context) (uint64, error) {
 func (l *Log) Sessions(ctx context.Context) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
-	stream, err := l.js.Stream(ctx, Stream)
-	if err != nil {
-		return nil, err
-	}
-	info, err := stream.Info(ctx, jetstream.WithSubjectFilter("reel.log.>"))
+	info, err := l.info(ctx, Stream, jetstream.WithSubjectFilter("reel.log.>"))
 	if err != nil {
 		return nil, err
 	}
@@ -180,4 +176,13 @@ func (l *Log) Sessions(ctx context.Context) ([]string, error) {
 	}
 	slices.Sort(ids)
 	return ids, nil
+}
+
+// info asks for a stream's state in detail.
+func (l *Log) info(ctx context.Context, name string, detail jetstream.StreamInfoOpt) (*jetstream.StreamInfo, error) {
+	stream, err := l.js.Stream(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return stream.Info(ctx, detail)
 }

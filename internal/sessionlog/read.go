@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,16 +35,42 @@ type Commit struct {
 
 	body   []byte
 	chunks string
+	// lost stands for a session's last commit, which the server counts but cannot read.
+	lost bool
 }
 
 func newCommit(subject string, stream uint64, header nats.Header, body []byte) Commit {
 	previous, _ := strconv.ParseUint(header.Get(headerPrevious), 10, 64) // a bad link shows as a gap in seq
 	standing := Standing{events.Status(header.Get(headerStatus)), header.Get(headerWatch) != ""}
-	return Commit{sessionOf(subject), stream, previous, standing, body, header.Get(headerChunks)}
+	return Commit{sessionOf(subject), stream, previous, standing, body, header.Get(headerChunks), false}
 }
 
 // Latest returns a session's last commit, or the zero Commit if it has none. The stream's leader answers, so it is never stale.
 func (l *Log) Latest(ctx context.Context, id string) (Commit, error) {
+	latest, err := l.Glance(ctx, id)
+	if err != nil || latest.Stream != 0 {
+		return latest, err
+	}
+	if stored, err := l.count(ctx, id); err != nil || stored == 0 {
+		return latest, err
+	}
+	latest, err = l.Glance(ctx, id) // the session may have only just begun
+	latest.lost = latest.Stream == 0
+	return latest, err
+}
+
+// count returns how many commits the server has of a session, readable or not.
+func (l *Log) count(ctx context.Context, id string) (uint64, error) {
+	info, err := l.info(ctx, Stream, jetstream.WithSubjectFilter(Subject(id)))
+	if err != nil {
+		return 0, fmt.Errorf("cannot read session %s: %w", id, err)
+	}
+	return info.State.Subjects[Subject(id)], nil
+}
+
+// Glance is a quicker Latest, which takes a session whose last commit is damaged for a new one.
+// That suits a writer, whom the fence would stop.
+func (l *Log) Glance(ctx context.Context, id string) (Commit, error) {
 	msg, err := l.stream.GetLastMsgForSubject(ctx, Subject(id))
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return Commit{SessionID: id}, nil
@@ -56,12 +83,35 @@ func (l *Log) Latest(ctx context.Context, id string) (Commit, error) {
 
 // Read returns a session's events after a position, verified, and moves the position past them.
 // If the log is damaged it returns the events before the damage, with an *events.CorruptError.
-func (l *Log) Read(ctx context.Context, id string, at *Position) ([]events.Record, error) {
+func (l *Log) Read(ctx context.Context, id string, at *Position) (records []events.Record, err error) {
+	// A commit whose subject is damaged drops out of its session, and if it was the last, no link leads to it.
+	var stored uint64
+	if at.Stream == 0 {
+		if stored, err = l.count(ctx, id); err != nil || stored == 0 {
+			return nil, err
+		}
+	}
 	latest, err := l.Latest(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	return l.ReadTo(ctx, latest, at)
+	if records, err = l.ReadTo(ctx, latest, at); err != nil {
+		return records, err
+	}
+	var read uint64
+	for i := range records {
+		if !records[i].More {
+			read++
+		}
+	}
+	if read < stored {
+		return records, lostCommit(id, at)
+	}
+	return records, nil
+}
+
+func lostCommit(id string, after *Position) error {
+	return &events.CorruptError{SessionID: id, Seq: after.Seq + 1, Reason: "the server cannot read the commit that holds it"}
 }
 
 // ReadTo is Read for a caller that already has the commit to stop at.
@@ -76,6 +126,9 @@ func (l *Log) ReadTo(ctx context.Context, last Commit, at *Position) (records []
 			return records, err
 		}
 	}
+	if last.lost {
+		return records, lostCommit(last.SessionID, at)
+	}
 	if at.Stream != last.Stream {
 		return records, &events.CorruptError{SessionID: last.SessionID, Seq: at.Seq, Reason: "it is no longer in the stream"}
 	}
@@ -85,6 +138,9 @@ func (l *Log) ReadTo(ctx context.Context, last Commit, at *Position) (records []
 // walk returns the commits after one stream sequence up to last, oldest first. It follows the links
 // backwards, since a read by sequence is cheap however scattered the session is.
 func (l *Log) walk(ctx context.Context, last Commit, after uint64) ([]Commit, error) {
+	if last.lost {
+		return l.salvage(ctx, last.SessionID, after, math.MaxUint64)
+	}
 	if last.Stream <= after {
 		return nil, nil
 	}
@@ -92,8 +148,9 @@ func (l *Log) walk(ctx context.Context, last Commit, after uint64) ([]Commit, er
 	for commit := last; commit.Previous > after && commit.Previous < commit.Stream; {
 		msg, err := l.stream.GetMsg(ctx, commit.Previous)
 		if unreadable(err) {
-			commits = append(commits, l.salvage(ctx, last.SessionID, after, commit.Previous)...)
-			break
+			earlier, err := l.salvage(ctx, last.SessionID, after, commit.Previous)
+			slices.Reverse(commits)
+			return append(earlier, commits...), err
 		}
 		if err != nil {
 			return nil, fmt.Errorf("cannot read session %s: %w", last.SessionID, err)
@@ -105,13 +162,16 @@ func (l *Log) walk(ctx context.Context, last Commit, after uint64) ([]Commit, er
 	return commits, nil
 }
 
-// salvage returns the commits before a broken link, newest first, so that the damage is reported at its own seq.
-func (l *Log) salvage(ctx context.Context, id string, after, broken uint64) (commits []Commit) {
+// salvage returns the commits up to a broken link, oldest first, so that the damage is reported at its own seq.
+// It tries the broken one again, since a server that is shutting down also says that it has no such message.
+func (l *Log) salvage(ctx context.Context, id string, after, broken uint64) (commits []Commit, _ error) {
 	for {
 		msg, err := l.stream.GetMsg(ctx, after+1, jetstream.WithGetMsgSubject(Subject(id)))
-		if err != nil || msg.Sequence >= broken {
-			slices.Reverse(commits)
-			return commits
+		if unreadable(err) || err == nil && msg.Sequence > broken {
+			return commits, nil
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot read session %s: %w", id, err)
 		}
 		commits, after = append(commits, newCommit(msg.Subject, msg.Sequence, msg.Header, msg.Data)), msg.Sequence
 	}

@@ -36,15 +36,20 @@ type entry struct {
 func (k *Kernel) with(id string, act func(*entry) error) error {
 	e := k.acquire(id)
 	defer k.release(e)
-	for range 4 {
+	for attempt := range 4 {
 		if !k.share.owns(protocol.Partition(id)) {
 			break
 		}
 		kept := e.Snapshot != nil
 		if !kept {
-			if err := k.load(e); err != nil {
+			find := k.Log.Latest
+			if attempt == 0 {
+				find = k.Log.Glance
+			}
+			if err := k.loadTo(e, find); err != nil {
 				return err
 			}
+			kept = attempt == 0 && e.At.Stream == 0 // a glance does not prove that a session is new
 		}
 		before := e.At
 		err := act(e)
@@ -121,9 +126,12 @@ func (k *Kernel) forgetUnowned() {
 }
 
 // load brings the entry up to the end of the log, and adopts any effects that it did not open itself.
-func (k *Kernel) load(e *entry) error {
-	latest, err := k.Log.Latest(k.ctx, e.id)
+func (k *Kernel) load(e *entry) error { return k.loadTo(e, k.Log.Latest) }
+
+func (k *Kernel) loadTo(e *entry, find func(context.Context, string) (sessionlog.Commit, error)) error {
+	latest, err := find(k.ctx, e.id)
 	if err != nil {
+		e.excuse()
 		return err
 	}
 	if e.Snapshot == nil {
@@ -133,6 +141,7 @@ func (k *Kernel) load(e *entry) error {
 	}
 	if err := e.CatchUp(k.ctx, k.Log, latest); err != nil {
 		if e.Snapshot = nil; protocol.Refuse(err).Error.Code == protocol.CodeCorrupt {
+			k.Logger.Error("the log is damaged", "session", e.id, "error", err)
 			k.meters.damaged.Inc()
 			k.unwatchAll(e) // reading it again will not help
 		}
@@ -166,6 +175,7 @@ func (k *Kernel) feed(e *entry, inputs ...events.Event) error {
 	at, err := k.Log.Append(context.WithoutCancel(k.ctx), e.At, sessionlog.Standing{Status: status, Watch: status == events.Waiting && !e.State.Unattended()}, batch)
 	if err != nil {
 		if e.Snapshot = nil; !errors.Is(err, sessionlog.ErrConflict) {
+			e.excuse()
 			k.meters.failedCommits.Inc()
 			k.Logger.Warn("a commit failed", "session", e.id, "error", err)
 		}

@@ -61,6 +61,15 @@ func (k *Kernel) watchEffects(e *entry, adopted bool) {
 	}
 }
 
+// excuse restarts the clock of each running attempt: while the log is away, a worker that has the answer cannot hand it in.
+func (e *entry) excuse() {
+	for _, w := range e.watches {
+		if last := w.sign.Load(); last != nil && !last.running.IsZero() {
+			w.sign.CompareAndSwap(last, &sign{heard: last.heard, running: time.Now()})
+		}
+	}
+}
+
 func (k *Kernel) unwatchAll(e *entry) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
