@@ -1,10 +1,12 @@
 package kernel
 
 import (
+	"errors"
 	"maps"
 	"math"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/reel/reel/internal/api"
@@ -61,8 +63,7 @@ func (s *sweeper) find() error {
 	if err != nil || from >= end {
 		return err
 	}
-	var running api.Running
-	if s.Bus.Request(s.ctx, api.ListRunning, owned, &running, 500*time.Millisecond) == nil && running.Checkpoint > from {
+	if running := s.askRecorder(owned); running.Checkpoint > from {
 		maps.Copy(s.orphans, running.Sessions)
 		from = running.Checkpoint
 	}
@@ -84,6 +85,19 @@ func (s *sweeper) find() error {
 	}
 	s.swept = swept
 	return nil
+}
+
+// askRecorder returns nothing if no recorder answers. It tries again after silence, since
+// the other replica may do better, and the alternative may be to scan the whole log.
+func (s *sweeper) askRecorder(partitions []int) (running api.Running) {
+	for range 4 {
+		if err := s.Bus.Request(s.ctx, api.ListRunning, partitions, &running, 500*time.Millisecond); err == nil {
+			return running
+		} else if !errors.Is(err, nats.ErrTimeout) {
+			break
+		}
+	}
+	return api.Running{}
 }
 
 // adopt loads each orphan, which starts its watches. One that cannot be read now stays for the next sweep.
