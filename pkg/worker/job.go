@@ -59,6 +59,7 @@ func (j *Job) wait(ctx context.Context) bool {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(w.open, cancel)()
+	defer w.lineUp(ctx, j.SessionID)()
 	if w.slots.Acquire(ctx, 1) != nil {
 		return false
 	}
@@ -70,6 +71,30 @@ func (j *Job) wait(ctx context.Context) bool {
 	defer w.mu.Unlock()
 	j.started = true
 	return true
+}
+
+// lineUp waits until no earlier job of the session is waiting. Each session then has one
+// place in the queue for the limits, so sessions take turns however many calls they make.
+func (w *Worker) lineUp(ctx context.Context, session string) (leave func()) {
+	mine := make(chan struct{})
+	w.mu.Lock()
+	ahead := w.lines[session]
+	w.lines[session] = mine
+	w.mu.Unlock()
+	if ahead != nil {
+		select {
+		case <-ahead:
+		case <-ctx.Done():
+		}
+	}
+	return func() {
+		close(mine)
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if w.lines[session] == mine {
+			delete(w.lines, session)
+		}
+	}
 }
 
 // deliver reports until the kernel answers. The job stays in the heartbeat meanwhile.
