@@ -33,6 +33,14 @@ type Needs struct {
 	Points []events.Point
 }
 
+// NeedsModel returns the needs of a plugin with one setting that names a model, or is empty for the turn's.
+func NeedsModel(name string) Needs {
+	if name == "" {
+		return Needs{}
+	}
+	return Needs{Models: []string{name}}
+}
+
 // Needer is a strategy or hook with needs. They are checked when the config is loaded.
 type Needer interface {
 	Needs() Needs
