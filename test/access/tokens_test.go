@@ -21,7 +21,7 @@ func TestRoles(t *testing.T) {
 	site.Write("tokens", "ann operator secret-of-the-operator\nbob auditor secret-of-the-auditor\n")
 	api := site.Serve("-c", example)
 
-	api.Ask("s", "refund 1042", bearer("client"))
+	api.Ask("s", "refund 1043", bearer("client"))
 	api.Post("/v1/sessions/s/approve?wait=true", "", bearer("operator")).Expect(http.StatusOK)
 	var actors []string
 	for _, record := range api.Events("s") {

@@ -51,7 +51,7 @@ func TestBackupAndRestore(t *testing.T) {
 	services := c.startServices(node.Services)
 	api, root := services["gateway"], "Authorization: Bearer "+c.secret("api-tokens", "root")
 	api.Ask("large", strings.Repeat("Where is order 1042? ", 50_000), root)
-	api.Ask("held", "Please refund order 1042.", root)
+	api.Ask("held", "Please refund order 1043.", root)
 	before := c.login("auditor").Run("export", "large", "held").Expect(0).Stdout
 
 	for _, stream := range streams {
