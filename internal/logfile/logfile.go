@@ -14,9 +14,8 @@ import (
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/reel/reel/internal/jsonl"
 	"github.com/reel/reel/pkg/events"
 )
 
@@ -47,20 +46,24 @@ type line struct {
 }
 
 // Open indexes a file, which may be a pipe.
-func Open(path string) (_ *File, err error) {
+func Open(path string) (*File, error) {
 	source, err := os.Open(path)
 	if err != nil {
 		return nil, &Error{path, errors.Unwrap(err)}
 	}
 	defer source.Close()
+	return Read(path, source)
+}
+
+// Read is Open for a file that is open already.
+func Read(path string, source io.Reader) (_ *File, err error) {
 	// The decoded text is kept in a nameless file, to be read again by offset.
 	f := &File{lines: map[string][]line{}}
 	if f.text, err = os.CreateTemp("", "reel"); err != nil {
 		return nil, err
 	}
 	_ = os.Remove(f.text.Name())
-	text := transform.NewReader(source, unicode.BOMOverride(transform.Nop))
-	if err := f.index(io.TeeReader(text, f.text)); err != nil {
+	if err := f.index(io.TeeReader(jsonl.Text(source), f.text)); err != nil {
 		f.Close()
 		return nil, &Error{path, err}
 	}
@@ -73,12 +76,9 @@ func (f *File) Close() {
 	_ = os.Remove(f.text.Name()) // where an open file cannot be removed
 }
 
-// maxLine allows for the largest value with every byte escaped.
-const maxLine = 8 * events.MaxValue
-
 func (f *File) index(r io.Reader) error {
 	lines := bufio.NewScanner(r)
-	lines.Buffer(make([]byte, 1<<20), maxLine)
+	lines.Buffer(make([]byte, 1<<20), jsonl.MaxLine)
 	var offset, next int64
 	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		advance, token, err := bufio.ScanLines(data, atEOF)
@@ -107,7 +107,7 @@ func (f *File) index(r io.Reader) error {
 	}
 	switch {
 	case errors.Is(lines.Err(), bufio.ErrTooLong):
-		return fmt.Errorf("a line is longer than %d MiB", maxLine>>20)
+		return fmt.Errorf("a line is longer than %d MiB", jsonl.MaxLine>>20)
 	case lines.Err() != nil:
 		return lines.Err()
 	case len(strays) > 0:
@@ -119,6 +119,12 @@ func (f *File) index(r io.Reader) error {
 }
 
 var stored = regexp.MustCompile(`^\{"v":\d+,"session_id":"([\w-]{1,128})","seq":(\d+),`)
+
+// IsEvent reports whether a line looks like an event of a log.
+func IsEvent(text []byte) bool {
+	id, seq := identify(text)
+	return id != "" && seq != 0
+}
 
 // identify finds a line's session and seq, as far as the line can be read.
 func identify(text []byte) (id string, seq uint64) {

@@ -39,8 +39,8 @@ func (h *History) add(m events.Message) {
 
 func (h *History) last() *events.Message { return &h.Messages[len(h.Messages)-1] }
 
-// assistantMessage is a response as later requests will carry it.
-func assistantMessage(seq uint64, r *events.ModelResponse) events.Message {
+// AssistantMessage is a response as later requests will carry it.
+func AssistantMessage(seq uint64, r *events.ModelResponse) events.Message {
 	m := events.Message{Role: events.RoleAssistant, Content: r.Text, Reasoning: r.Reasoning}
 	if r.Finish == events.FinishLength || r.Finish == events.FinishRefused {
 		// The calls of a cut response never run, and its provider state may refer to them.

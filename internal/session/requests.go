@@ -48,7 +48,7 @@ func (s *State) applyToRequest(e *events.Event) error {
 			}
 			break
 		}
-		s.History.add(assistantMessage(e.Seq, p))
+		s.History.add(AssistantMessage(e.Seq, p))
 		turn.Response, outcome.Reply, s.History.Tokens = p, p.Text, p.Usage.Input+p.Usage.Output
 	case *events.ModelError:
 		if request.Question != nil {

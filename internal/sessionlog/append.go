@@ -36,7 +36,16 @@ func (l *Log) Append(ctx context.Context, at Position, standing Standing, batch 
 		}
 		head = events.Head{Seq: e.Seq, Hash: e.Hash}
 	}
-	id, previous := batch[0].SessionID, []string{strconv.FormatUint(at.Stream, 10)}
+	at, err := l.AppendSealed(ctx, batch[0].SessionID, at, standing, lines, head)
+	if err == nil {
+		buffers.Put(buffer) // only now is it sure that the client will not send it again
+	}
+	return at, err
+}
+
+// AppendSealed is Append for lines that already continue the chain, up to head.
+func (l *Log) AppendSealed(ctx context.Context, id string, at Position, standing Standing, lines []byte, head events.Head) (Position, error) {
+	previous := []string{strconv.FormatUint(at.Stream, 10)}
 	msg := &nats.Msg{Subject: Subject(id), Data: lines, Header: nats.Header{
 		jetstream.ExpectedLastSubjSeqHeader: previous,
 		headerPrevious:                      previous,
@@ -44,6 +53,9 @@ func (l *Log) Append(ctx context.Context, at Position, standing Standing, batch 
 	}}
 	if standing.Watch {
 		msg.Header[headerWatch] = []string{"1"}
+	}
+	if standing.Frozen {
+		msg.Header[headerFrozen] = []string{"1"}
 	}
 	if len(lines) > l.chunkSize {
 		chunks, err := l.storeChunks(ctx, id, lines)
@@ -56,8 +68,7 @@ func (l *Log) Append(ctx context.Context, at Position, standing Standing, batch 
 	if err != nil {
 		return at, err
 	}
-	buffers.Put(buffer) // only now is it sure that the client will not send it again
-	return Position{head, stream}, nil
+	return Position{head, stream, standing.Frozen}, nil
 }
 
 // storeChunks makes a large body durable before the commit that refers to it.

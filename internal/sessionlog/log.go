@@ -33,6 +33,7 @@ const (
 	headerPrevious = "Reel-Prev"   // the stream sequence of the session's commit before it
 	headerStatus   = "Reel-Status" // the session's status after it
 	headerWatch    = "Reel-Watch"  // set if it waits and yet needs a kernel: for a deadline, or a child session
+	headerFrozen   = "Reel-Frozen" // set if its turn was imported unfinished, and must not be carried on
 	headerChunks   = "Reel-Chunks" // the sequences in ChunkStream that hold its body
 )
 
@@ -49,6 +50,8 @@ type Position struct {
 	events.Head
 	// Stream is the stream sequence of the last commit, and the fence for the next.
 	Stream uint64 `json:"stream"`
+	// Frozen is as in the Standing of that commit.
+	Frozen bool `json:"frozen,omitzero"`
 }
 
 // Log is the store of all sessions.

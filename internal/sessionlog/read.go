@@ -21,10 +21,12 @@ type Standing struct {
 	Status events.Status
 	// Watch says that the session needs a kernel although it is not running.
 	Watch bool
+	// Frozen says that the turn in progress came with an import, so its work is not this log's to do.
+	Frozen bool
 }
 
 // NeedsKernel reports whether a kernel must pick the session up, without being asked.
-func (s Standing) NeedsKernel() bool { return s.Status == events.Running || s.Watch }
+func (s Standing) NeedsKernel() bool { return !s.Frozen && (s.Status == events.Running || s.Watch) }
 
 // Commit is one stored message: the events of one transition.
 type Commit struct {
@@ -41,7 +43,7 @@ type Commit struct {
 
 func newCommit(subject string, stream uint64, header nats.Header, body []byte) Commit {
 	previous, _ := strconv.ParseUint(header.Get(headerPrevious), 10, 64) // a bad link shows as a gap in seq
-	standing := Standing{events.Status(header.Get(headerStatus)), header.Get(headerWatch) != ""}
+	standing := Standing{events.Status(header.Get(headerStatus)), header.Get(headerWatch) != "", header.Get(headerFrozen) != ""}
 	return Commit{sessionOf(subject), stream, previous, standing, body, header.Get(headerChunks), false}
 }
 
@@ -209,7 +211,7 @@ func (l *Log) Records(ctx context.Context, commit Commit, at *Position) (records
 	if err := events.CheckEnd(&records[len(records)-1].Event); err != nil {
 		return records, err
 	}
-	*at = Position{head, commit.Stream}
+	*at = Position{head, commit.Stream, commit.Frozen}
 	return records, nil
 }
 

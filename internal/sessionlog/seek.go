@@ -41,7 +41,7 @@ func (l *Log) Preceding(ctx context.Context, commit Commit) (Position, error) {
 	if err != nil {
 		return Position{}, ErrUnanchored
 	}
-	return Position{events.Head{Seq: last.Seq, Hash: last.Hash}, commit.Previous}, nil
+	return Position{Head: events.Head{Seq: last.Seq, Hash: last.Hash}, Stream: commit.Previous}, nil
 }
 
 // ErrUnanchored means that a commit cannot be verified.

@@ -4,48 +4,71 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
+	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
+	"github.com/reel/reel/internal/dataset"
 	"github.com/reel/reel/pkg/events"
 )
+
+// exportFormat writes a session, and counts the lines.
+type exportFormat func(io.Writer, []events.Record) (int, error)
+
+var exportFormats = map[string]exportFormat{"jsonl": writeEvents, "eval": dataset.WriteCases, "sft": dataset.WriteExamples}
+
+func writeEvents(w io.Writer, records []events.Record) (_ int, err error) {
+	for i := 0; i < len(records) && err == nil; i++ {
+		if _, err = w.Write(records[i].Line); err == nil {
+			_, err = io.WriteString(w, "\n")
+		}
+	}
+	return len(records), err
+}
 
 func (a *app) exportCommand() *cobra.Command {
 	var format string
 	command := &cobra.Command{
-		Use: "export SESSION...|--all", Short: "Write sessions as JSON Lines that need nothing else to be read, verified or replayed",
+		Use: "export SESSION...|--all", Short: "Write sessions as JSON Lines: whole logs, evaluation cases or fine-tuning examples",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if format != "jsonl" {
-				return usageError("the format %q is not jsonl", format)
+			write := exportFormats[format]
+			if write == nil {
+				return usageError("the format %.40q is not one of jsonl, eval and sft", format)
 			}
-			return a.withSelection(cmd, args, func(sources []source) error { return a.export(cmd, sources) })
+			return a.withSelection(cmd, args, func(sources []source) error { return a.export(cmd, sources, write) })
 		},
 	}
 	addSelectionFlags(command)
-	command.Flags().StringVar(&format, "format", "jsonl", "jsonl: the events as they are stored")
+	command.Flags().StringVar(&format, "format", "jsonl", "jsonl: the events as they are stored; eval: a case for each turn; sft: OpenAI's fine-tuning form")
 	return command
 }
 
 // export writes what is readable of a damaged session too, and goes on to the others before it fails.
-func (a *app) export(cmd *cobra.Command, sources []source) error {
+func (a *app) export(cmd *cobra.Command, sources []source, write exportFormat) error {
 	type log struct {
 		records []events.Record
 		damage  *events.CorruptError
 	}
 	out := bufio.NewWriterSize(a.out, 1<<16)
 	var damages []error
+	lines := 0
 	err := inOrder(cmd.Context(), sources, func(s source) (l log, err error) {
 		l.records, l.damage, err = s.events(cmd.Context())
 		return l, err
-	}, func(l log) (err error) {
+	}, func(l log) error {
 		if a.printed = true; l.damage != nil {
 			damages = append(damages, l.damage)
 		}
-		for _, record := range l.records {
-			_, _ = out.Write(record.Line)
-			err = out.WriteByte('\n') // the first error sticks
+		written, err := write(out, l.records)
+		lines += written
+		if damage, ok := errors.AsType[*events.CorruptError](err); ok {
+			damages, err = append(damages, damage), nil
 		}
 		return err
 	})
+	if lines == 0 && len(sources) > 0 && err == nil && len(damages) == 0 {
+		fmt.Fprintln(a.err, "nothing is written: no turn of these sessions suits the format")
+	}
 	return cmp.Or(out.Flush(), err, errors.Join(damages...))
 }

@@ -21,6 +21,9 @@ func (k *Kernel) setAlarm(e *entry) {
 		return
 	}
 	at, old := e.State.Deadline(), k.alarms[e.id]
+	if e.At.Frozen {
+		at = time.Time{}
+	}
 	if old != nil && old.at.Equal(at) {
 		old.stream = e.At.Stream
 		return

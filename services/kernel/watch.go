@@ -36,6 +36,10 @@ func (w *watch) ref(id string) protocol.Ref {
 
 // watchEffects makes the entry's watches match its open effects.
 func (k *Kernel) watchEffects(e *entry, adopted bool) {
+	if e.At.Frozen {
+		k.unwatchAll(e)
+		return
+	}
 	now := time.Now()
 	k.mu.Lock()
 	defer k.mu.Unlock()

@@ -1,0 +1,205 @@
+// Package transcript turns Chat Completions transcripts into logs, by playing their messages to the
+// kernel's own logic. docs/datasets.md describes the form and what becomes of it.
+package transcript
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/provider"
+)
+
+// Opening stands in for the user's first message, where the assistant spoke first.
+const Opening = "[The conversation begins.]"
+
+// Transcript is one conversation.
+type Transcript struct {
+	ID string
+	// Seed is the digest of its line, whatever the spacing and the order of members.
+	Seed        string
+	Model, User string
+	// Created is the zero time if it does not say.
+	Created time.Time
+	System  string
+	// Tools is nil if it does not say.
+	Tools []events.ToolSpec
+	// Steps begins with a message.
+	Steps []Step
+}
+
+// Step is a user's message, or else a model's response with the results of its calls.
+type Step struct {
+	Message  *events.UserMessage
+	Response *events.ModelResponse
+	// Results has a place for each call, which is nil if it was never answered.
+	Results []*events.ToolResult
+}
+
+type line struct {
+	ID       jsontext.Value   `json:"id"`
+	Model    string           `json:"model"`
+	User     string           `json:"user"`
+	Created  int64            `json:"created"`
+	Messages []jsontext.Value `json:"messages"`
+	Tools    []struct {
+		Function events.ToolSpec `json:"function"`
+	} `json:"tools"`
+	Functions []events.ToolSpec `json:"functions"`
+}
+
+// Parse reads one line of a file of transcripts.
+func Parse(text []byte) (*Transcript, error) {
+	var l line
+	if err := decode(text, &l); err != nil {
+		return nil, err
+	}
+	canonical := jsontext.Value(text).Clone()
+	if err := canonical.Canonicalize(jsontext.CanonicalizeRawInts(false)); err != nil {
+		return nil, err
+	}
+	digest := sha256.Sum256(canonical)
+	t := &Transcript{Seed: hex.EncodeToString(digest[:16]), Model: l.Model, User: l.User}
+	if l.Created < 0 || l.Created > 1<<33 {
+		return nil, fmt.Errorf(`"created" is %d, which is not a time in seconds since 1970`, l.Created)
+	} else if l.Created > 0 {
+		t.Created = time.Unix(l.Created, 0).UTC()
+	}
+	if t.ID = "import-" + t.Seed[:20]; provider.Present(l.ID) {
+		t.ID = textOf(l.ID)
+	}
+	if err := cmp.Or(events.CheckSessionID(t.ID), t.setTools(&l)); err != nil {
+		return nil, err
+	}
+	for i, raw := range l.Messages {
+		if err := t.add(raw); err != nil {
+			return nil, fmt.Errorf("message %d: %w", i+1, err)
+		}
+	}
+	if len(t.Steps) == 0 {
+		return nil, errors.New(`a transcript needs "messages", with one from the user or the assistant`)
+	}
+	return t, nil
+}
+
+// decode says what is wrong in the terms of the file, and not of Go's types.
+func decode[T any](text []byte, into *T) error {
+	err := json.Unmarshal(text, into)
+	if misfit, ok := errors.AsType[*json.SemanticError](err); ok {
+		if misfit.JSONPointer == "" {
+			return errors.New("it is not a JSON object")
+		}
+		return fmt.Errorf("%.200s has the wrong type", misfit.JSONPointer)
+	}
+	if err != nil {
+		return fmt.Errorf("it is not one JSON object on one line: %w", err)
+	}
+	return nil
+}
+
+// textOf returns a JSON string's text, nothing for null, and any other value as it is written.
+func textOf(value jsontext.Value) (text string) {
+	if json.Unmarshal(value, &text) != nil {
+		return string(value)
+	}
+	return text
+}
+
+func (t *Transcript) setTools(l *line) error {
+	if t.Tools = l.Functions; l.Tools != nil && t.Tools == nil {
+		t.Tools = []events.ToolSpec{}
+	}
+	for _, tool := range l.Tools {
+		t.Tools = append(t.Tools, tool.Function)
+	}
+	seen := map[string]bool{}
+	for i, tool := range t.Tools {
+		if tool.Name == "" || seen[tool.Name] {
+			return fmt.Errorf("tool %d needs a function with a name of its own", i+1)
+		}
+		if seen[tool.Name] = true; !provider.Present(tool.Parameters) {
+			t.Tools[i].Parameters = nil
+		}
+	}
+	return nil
+}
+
+func (t *Transcript) add(raw jsontext.Value) error {
+	var m message
+	if err := decode(raw, &m); err != nil {
+		return err
+	}
+	body, err := m.body()
+	if err != nil {
+		return err
+	}
+	switch m.Role {
+	case "system", "developer":
+		if len(t.Steps) == 0 && len(body.images) == 0 {
+			t.System = join(t.System, body.text)
+			return nil
+		}
+		fallthrough // reel's own notes are in the user's role too
+	case "user":
+		t.Steps = append(t.Steps, Step{Message: &events.UserMessage{Content: body.text, Images: body.images}})
+		return nil
+	case "assistant":
+		response, err := m.response(body)
+		if err != nil {
+			return err
+		}
+		return t.addResponse(response)
+	case "tool", "function":
+		return t.addResult(&m, &events.ToolResult{Content: body.text, Images: body.images})
+	}
+	return fmt.Errorf("the role %.40q is not system, developer, user, assistant or tool", m.Role)
+}
+
+func (t *Transcript) addResponse(response *events.ModelResponse) error {
+	if len(t.Steps) == 0 {
+		t.Steps = append(t.Steps, Step{Message: &events.UserMessage{Content: Opening}})
+	}
+	last := t.Steps[len(t.Steps)-1]
+	if i := slices.Index(last.Results, nil); i >= 0 {
+		call := last.Response.Calls[i]
+		return fmt.Errorf("the assistant goes on, but its call %.80q to %.80s has no result", call.ID, call.Name)
+	}
+	if last.Response != nil && len(last.Results) == 0 { // one response that was logged in pieces
+		response.Text, response.Reasoning = join(last.Response.Text, response.Text), join(last.Response.Reasoning, response.Reasoning)
+		t.Steps = t.Steps[:len(t.Steps)-1]
+	}
+	if response.Size() > events.MaxValue {
+		return fmt.Errorf("it is %w", events.ErrTooLarge)
+	}
+	response.Model = t.Model
+	t.Steps = append(t.Steps, Step{Response: response, Results: make([]*events.ToolResult, len(response.Calls))})
+	return nil
+}
+
+// addResult answers the first open call that fits, since ids may repeat or be absent.
+func (t *Transcript) addResult(m *message, result *events.ToolResult) error {
+	if len(t.Steps) > 0 {
+		last := t.Steps[len(t.Steps)-1]
+		for i, answered := range last.Results {
+			call := last.Response.Calls[i]
+			if answered == nil && call.ID == m.ToolCallID && (call.ID != "" || cmp.Or(m.Name, call.Name) == call.Name) {
+				last.Results[i] = result
+				return nil
+			}
+		}
+	}
+	return fmt.Errorf("the result for %.80q answers no open call of the assistant's last message", cmp.Or(m.ToolCallID, m.Name))
+}
+
+func join(a, b string) string {
+	return strings.Join(slices.DeleteFunc([]string{a, b}, func(s string) bool { return s == "" }), "\n\n")
+}

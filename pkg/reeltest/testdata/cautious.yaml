@@ -1,0 +1,3 @@
+include: [reel.yaml]
+agents:
+  default: {approve: [refund]}
