@@ -42,6 +42,7 @@ func TestMaskSecrets(t *testing.T) {
 	for content, want := range map[string]string{
 		"use sk-" + x + " now":                                           "use [masked] now",
 		`{"log":"key:\nghp_` + x + `\nend"}`:                             `{"log":"key:\n[masked]\nend"}`,
+		"İ --token=abc":                                                  "İ --token=[masked]",
 		"id AKIA" + x:                                                    "id [masked]",
 		"eyJhbGc.eyJzdWI.c2ln":                                           "[masked]",
 		`{"Authorization": "Basic YTpi"}`:                                `{"Authorization": "Basic [masked]"}`,
@@ -60,6 +61,17 @@ func TestMaskSecrets(t *testing.T) {
 		"ann@shop.test paid with 4242 4242 4242 4242",
 	} {
 		expect(t, harmless, processed(t, "mask", "", harmless), harmless)
+	}
+}
+
+func BenchmarkMask(b *testing.B) {
+	turn := returning(strings.Repeat(`{"text":"The key to the task-list is a token of parcels; mail ann@shop.test about authorization."},`, 10_000))
+	hook, _ := build("mask", "")
+	b.SetBytes(int64(len(turn.Result.Content)))
+	for b.Loop() {
+		if _, err := hook.(plugin.Hook).Advise(b.Context(), turn); err != nil {
+			b.Fatal(err)
+		}
 	}
 }
 

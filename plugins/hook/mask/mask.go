@@ -27,11 +27,6 @@ type hook struct {
 	maskers []masker
 }
 
-type masker struct {
-	pattern
-	regexp *regexp.Regexp
-}
-
 // Factory returns the "mask" plugin.
 func Factory() plugin.Factory {
 	return plugin.Define(plugin.Manifest{
@@ -50,7 +45,7 @@ func newHook(_ plugin.Env, s settings) (*hook, error) {
 			return nil, &plugin.SettingError{Key: fmt.Sprintf("kinds[%d]", i), Problem: fmt.Sprintf("must be secrets, emails or cards, not %.40q", kind)}
 		}
 		for _, p := range kinds[kind] {
-			h.maskers = append(h.maskers, masker{p, regexp.MustCompile(p.source)})
+			h.maskers = append(h.maskers, p.compile())
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Patterns)) {
@@ -67,14 +62,11 @@ func (h *hook) Advise(_ context.Context, turn *plugin.Turn) (events.Advice, erro
 	if !h.tools.Cover(turn.Call.Name) {
 		return events.Advice{}, nil
 	}
-	content, lower := turn.Result.Content, strings.ToLower(turn.Result.Content)
+	content, lower := turn.Result.Content, lowerASCII(turn.Result.Content)
 	var hidden []span
 	var found []string
 	for _, m := range h.maskers {
-		if m.hints != nil && !slices.ContainsFunc(m.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
-			continue
-		}
-		if spans := m.find(content); len(spans) > 0 {
+		if spans := m.find(content, lower); len(spans) > 0 {
 			hidden, found = append(hidden, spans...), append(found, m.name)
 		}
 	}
@@ -82,24 +74,6 @@ func (h *hook) Advise(_ context.Context, turn *plugin.Turn) (events.Advice, erro
 		return events.Advice{}, nil
 	}
 	return events.Advice{Content: new(blank(content, hidden)), Reason: "masked: " + strings.Join(slices.Compact(found), ", ")}, nil
-}
-
-type span struct{ start, end int }
-
-func (m *masker) find(text string) (spans []span) {
-	names := m.regexp.SubexpNames()
-	for _, match := range m.regexp.FindAllStringSubmatchIndex(text, -1) {
-		s := span{match[0], match[1]}
-		for group, name := range names {
-			if name == "secret" && match[2*group] >= 0 {
-				s = span{match[2*group], match[2*group+1]}
-			}
-		}
-		if s.end > s.start && (m.confirm == nil || m.confirm(text[s.start:s.end])) {
-			spans = append(spans, s)
-		}
-	}
-	return spans
 }
 
 // blank replaces the spans. All were found in the same text, so masking one cannot hide another from its pattern.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
@@ -34,8 +35,8 @@ func Factory() plugin.Factory {
 func (h *hook) Advise(_ context.Context, turn *plugin.Turn) (events.Advice, error) {
 	_, seen := transcript.LastStep(turn.Messages)
 	var kept, old, upTo int
-	for i := len(turn.Messages) - 1; i >= 0; i-- {
-		switch m := &turn.Messages[i]; {
+	for i, m := range slices.Backward(turn.Messages) {
+		switch {
 		case m.Role != events.RoleTool || events.ContentSize(m.Content, m.Images) <= small:
 		case kept < int(*h.Keep) || i >= len(seen):
 			kept++

@@ -1,5 +1,7 @@
 package scenario
 
+import "strings"
+
 // base is an agent whose model calls the tool that it is told to, repeats its result, and echoes anything else.
 const base = `
 plugins:
@@ -31,11 +33,7 @@ agents:
 
 // hooked gives the agent one hook.
 func hooked(settings string, otherPlugins ...string) string {
-	config := "agents: {default: {hooks: [it]}}\nplugins:\n  it: " + settings
-	for _, entry := range otherPlugins {
-		config += "\n  " + entry
-	}
-	return config
+	return "agents: {default: {hooks: [it]}}\nplugins:\n  it: " + settings + "\n  " + strings.Join(otherPlugins, "\n  ")
 }
 
 // All has at least one scenario for each built-in strategy and hook.
