@@ -32,9 +32,9 @@ linters:
             - {pkg: github.com/reel/reel/services, desc: services talk only over NATS}
             - {pkg: github.com/reel/reel/plugins, desc: factories are passed in}
         core:
-          files: ["**/internal/**", "**/pkg/**", "!**/internal/node/**", "!**/pkg/cli/**", "!$test"]
+          files: ["**/internal/**", "**/pkg/**", "!**/internal/node/**", "!**/pkg/cli/**", "!**/pkg/reeltest/**", "!$test"]
           deny:
-            - {pkg: github.com/reel/reel/services, desc: only internal/node and pkg/cli assemble services}
+            - {pkg: github.com/reel/reel/services, desc: only internal/node and pkg/cli and pkg/reeltest assemble services}
   exclusions:
     presets: [std-error-handling]
     rules:
