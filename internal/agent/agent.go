@@ -35,7 +35,7 @@ func Pick(cfg *config.Config, name string) (*config.Agent, error) {
 // Described returns a plugin's offer if the config alone says all of it. A tool that describes itself has to be asked.
 func Described(cfg *config.Config, address protocol.Address) (protocol.Offer, bool) {
 	p := cfg.Plugin(address.Name)
-	if p == nil || p.Address() != address || address.Kind == plugin.KindTool && p.Description == "" && len(p.Parameters) == 0 {
+	if p == nil || p.Address() != address || address.Kind == plugin.KindTool && !p.SingleTool() {
 		return protocol.Offer{}, false
 	}
 	offer := p.Offer()

@@ -4,6 +4,7 @@ package api
 import (
 	"strconv"
 
+	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -24,6 +25,9 @@ type Command struct {
 	Approval *events.Approval    `json:"approval,omitzero"`
 	Settle   *events.ToolSettled `json:"settle,omitzero"`
 	Feedback *events.Feedback    `json:"feedback,omitzero"`
+	// Import is sealed lines that continue the session's log, to be stored as they are.
+	Import string             `json:"import,omitzero"`
+	Fork   *session.ForkOrder `json:"fork,omitzero"`
 	// Child comes from a parent session's kernel, and Nudge from a child's that has news.
 	Child *ChildOrders `json:"child,omitzero"`
 	Nudge bool         `json:"nudge,omitzero"`

@@ -1,6 +1,9 @@
 package api
 
-import "github.com/reel/reel/pkg/protocol"
+import (
+	"github.com/reel/reel/internal/backtest"
+	"github.com/reel/reel/pkg/protocol"
+)
 
 const (
 	// Replay takes a ReplayRequest, and one member of ReplayerQueue answers with a Replayed.
@@ -8,15 +11,17 @@ const (
 	ReplayerQueue = "replayers"
 )
 
-// ReplayRequest asks for a stored session to be replayed.
+// ReplayRequest asks for some stored sessions to be replayed. A large job is many of them.
 type ReplayRequest struct {
-	SessionID string `json:"session_id"`
+	Sessions []string `json:"sessions"`
+	// Candidates makes it a backtest.
+	Candidates []*backtest.Candidate `json:"candidates,omitempty"`
 	// FromSnapshot starts at the recorder's snapshot, if it has one.
 	FromSnapshot bool `json:"from_snapshot,omitzero"`
 }
 
-// Replayed holds a session's first divergence, if it has one.
+// Replayed holds, for each session and then each candidate, the first divergence or nil.
 type Replayed struct {
 	protocol.Verdict
-	Divergence *protocol.Divergence `json:"divergence,omitzero"`
+	Divergences [][]*protocol.Divergence `json:"divergences"`
 }

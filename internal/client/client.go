@@ -4,7 +4,6 @@ package client
 import (
 	"context"
 	"fmt"
-	"iter"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -31,6 +30,8 @@ type Client struct {
 	Log *sessionlog.Log
 	// Resolve returns the definition of an agent, or with "" of the default one. Only Send needs it.
 	Resolve func(ctx context.Context, name string) (*events.Agent, error)
+	// ResolveModel returns the binding of a model. Only Fork needs it.
+	ResolveModel func(ctx context.Context, name string) (events.Binding, error)
 }
 
 // Do sends a command to the session's kernel, and returns once its input is on disk.
@@ -115,56 +116,4 @@ func (c *Client) Events(ctx context.Context, id string) ([]events.Record, error)
 		err = session.NotFound(id)
 	}
 	return records, err
-}
-
-// Page returns one page of the session list, as of now or later.
-func (c *Client) Page(ctx context.Context, request api.ListRequest) (list api.List, err error) {
-	if request.Through, err = c.Log.End(ctx); err != nil {
-		return list, err
-	}
-	for {
-		attempt, cancel := context.WithTimeout(ctx, patience)
-		list, err = bus.Insist[api.List](attempt, c.Bus, api.ListSessions, &request)
-		cancel()
-		// A recorder that answers "unavailable" is rebuilding, which is worth waiting for.
-		if ctx.Err() == nil && protocol.Is(err, protocol.CodeUnavailable) {
-			continue
-		}
-		if err != nil && list.Error == nil {
-			err = fmt.Errorf("no recorder listed the sessions: %w", err)
-		}
-		return list, err
-	}
-}
-
-// Sessions yields every session that passes the filter, the latest to start first.
-func (c *Client) Sessions(ctx context.Context, filter protocol.Filter) iter.Seq2[protocol.Summary, error] {
-	return func(yield func(protocol.Summary, error) bool) {
-		for request := (api.ListRequest{Filter: filter}); ; {
-			list, err := c.Page(ctx, request)
-			if err != nil {
-				yield(protocol.Summary{}, err)
-				return
-			}
-			for _, summary := range list.Sessions {
-				if !yield(summary, nil) {
-					return
-				}
-			}
-			if request.After = list.Next; list.Next == "" {
-				return
-			}
-		}
-	}
-}
-
-// Replay has a replayer replay a stored session, and returns its first divergence or nil.
-func (c *Client) Replay(ctx context.Context, request api.ReplayRequest) (*protocol.Divergence, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	reply, err := bus.Insist[api.Replayed](ctx, c.Bus, api.Replay, &request)
-	if err != nil && reply.Error == nil {
-		err = fmt.Errorf("no replayer took the request: %w", err)
-	}
-	return reply.Divergence, err
 }

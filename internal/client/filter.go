@@ -12,17 +12,24 @@ import (
 
 // Filters describes each filter by its name, as a flag and as a query parameter.
 var Filters = []struct{ Name, Usage string }{
-	{"agent", "sessions of this agent"},
+	{"agent", "sessions in which this agent had a part"},
 	{"user", "sessions of this user"},
 	{"tool", "sessions that called this tool"},
 	{"model", "sessions that asked this model, by its plugin's name or the provider's"},
 	{"status", "running, waiting, completed, failed or cancelled; or unknown, for a call whose outcome is unsettled"},
 	{"since", "sessions active since a time (2027-01-31, RFC 3339) or within a span (90m, 7d)"},
+	{"text", "sessions with all of these words in their messages, replies, arguments or results"},
 }
+
+// maxText is the longest text to search for, in bytes.
+const maxText = 1000
 
 // ParseFilter builds a filter from the text of each of Filters.
 func ParseFilter(text func(name string) string) (filter protocol.Filter, err error) {
-	filter = protocol.Filter{Agent: text("agent"), User: text("user"), Tool: text("tool"), Model: text("model")}
+	filter = protocol.Filter{Agent: text("agent"), User: text("user"), Tool: text("tool"), Model: text("model"), Text: text("text")}
+	if len(filter.Text) > maxText {
+		return filter, protocol.Errorf(protocol.CodeInvalid, "the text to search for is longer than %d bytes", maxText)
+	}
 	switch status := events.Status(text("status")); {
 	case status == "unknown":
 		filter.Unknown = true

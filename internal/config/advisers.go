@@ -82,11 +82,28 @@ func (b *builder) pure(agent *Agent, m mention, factory plugin.Factory, settings
 			agent.Peers = append(agent.Peers, other)
 		}
 	}
+	for _, tool := range needs.Tools {
+		b.checkToolName(mention{tool, m.at, m.path + "." + m.name})
+	}
 	adviser := Adviser{Name: m.name, Use: factory.Manifest.Name, Settings: settings, Points: factory.Manifest.Points}
 	if needs.Points != nil {
 		adviser.Points = needs.Points
 	}
 	return adviser, true
+}
+
+// checkToolName refuses a name that no tool can have, since a rule with a misspelt one would silently never apply.
+func (b *builder) checkToolName(m mention) {
+	known := slices.Clone(b.config.External)
+	for _, entry := range slices.Concat(b.config.root.get("plugins").values(), b.config.root.get("agents").values()) {
+		known = append(known, entry.key)
+	}
+	if !slices.ContainsFunc(known, func(name string) bool {
+		p := b.plugins[name]
+		return name == m.name || strings.HasPrefix(m.name, name+"_") && (p == nil || !p.SingleTool())
+	}) {
+		b.refuse(m, "there is no tool %.80q%s", m.name, suggest.Hint(m.name, known))
+	}
 }
 
 // faulty reports whether a plugin's entry has a fault already, which init would only repeat.

@@ -1,6 +1,9 @@
 package config
 
 import (
+	"reflect"
+	"strings"
+
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
@@ -18,6 +21,20 @@ func (p *Plugin) Offer() protocol.Offer {
 		Use: manifest.Name, Version: manifest.Version, Timeout: events.Duration(p.Timeout), Retries: p.Retries,
 		Requires: manifest.Requires, Price: p.Price, Points: manifest.Points, Since: p.Since,
 	}
+}
+
+// Literal returns one of the plugin's own settings, or "" unless it is written out with no variable.
+func (p *Plugin) Literal(key string) string {
+	if value := p.settings.get(key); !value.isNull() && !strings.Contains(value.text, "${") {
+		return value.text
+	}
+	return ""
+}
+
+// SingleTool reports whether the plugin is known to be one tool, which the config describes, without making an instance.
+func (p *Plugin) SingleTool() bool {
+	t := p.Factory.Instance
+	return p.Description != "" || len(p.Parameters) > 0 || t != nil && t.Kind() != reflect.Interface && !t.Implements(reflect.TypeFor[plugin.Toolset]())
 }
 
 // ToolInfo returns a tool as the config describes it.

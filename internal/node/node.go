@@ -39,6 +39,9 @@ func ReadsConfig(services []string) bool {
 	return NeedsConfig(services) || slices.Contains(services, recorder.Name)
 }
 
+// DryRunServices lists those that can run in dry-run.
+var DryRunServices = []string{modelworker.Name, toolworker.Name, memoryworker.Name, replayer.Name}
+
 // NeedsConfig reports whether any of the services cannot do without a config.
 func NeedsConfig(services []string) bool {
 	return slices.ContainsFunc(services, func(name string) bool { return name == gateway.Name || name == memoryworker.Name || isWorker(name) })
@@ -53,6 +56,8 @@ type Options struct {
 	Services []string
 	// Guest marks a passing command. On an outside server, it brings only what the fleet there lacks.
 	Guest bool
+	// DryRun has its workers serve backtests in place of live work.
+	DryRun bool
 	// MaxRunning is the kernel's limit on sessions with work in flight.
 	MaxRunning int
 	Logger     *slog.Logger
@@ -98,7 +103,7 @@ func (n *Node) start(ctx context.Context) (err error) {
 		return errors.Join(err, first.close(ctx))
 	}
 	n.onStop(n.broker.Close)
-	n.Client = &client.Client{Bus: n.broker.Bus, Resolve: n.resolve}
+	n.Client = &client.Client{Bus: n.broker.Bus, Resolve: n.resolve, ResolveModel: n.resolveModel}
 	if err = n.startCore(ctx); err == nil && n.visiting() {
 		n.Roster.Settle()
 		first, err = n.initPlugins(n.opts.Config)

@@ -10,6 +10,7 @@ import (
 	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/presence"
 	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
 	"github.com/reel/reel/services/gateway"
 	"github.com/reel/reel/services/kernel"
@@ -25,12 +26,23 @@ func (n *Node) resolve(ctx context.Context, name string) (*events.Agent, error) 
 	if err != nil {
 		return nil, err
 	}
-	return agent.Resolve(g.config, configured, func(address protocol.Address) (protocol.Offer, error) {
-		if s := g.slots[address.Name]; s != nil {
-			return s.await(ctx, address)
-		}
-		return n.announced(ctx, g, address)
-	})
+	return agent.Resolve(g.config, configured, func(address protocol.Address) (protocol.Offer, error) { return n.offer(ctx, g, address) })
+}
+
+func (n *Node) resolveModel(ctx context.Context, name string) (events.Binding, error) {
+	g := n.plugins.current.Load()
+	if p := g.config.Plugin(name); (p == nil || p.Address().Kind != plugin.KindModel) && !slices.Contains(g.config.External, name) {
+		return events.Binding{}, protocol.Errorf(protocol.CodeInvalid, "the config has no model %.80q", name)
+	}
+	offer, err := n.offer(ctx, g, protocol.Address{Kind: plugin.KindModel, Name: name})
+	return offer.Bind(name), err
+}
+
+func (n *Node) offer(ctx context.Context, g *generation, address protocol.Address) (protocol.Offer, error) {
+	if s := g.slots[address.Name]; s != nil {
+		return s.await(ctx, address)
+	}
+	return n.announced(ctx, g, address)
 }
 
 // announced returns the offer of a plugin that runs elsewhere.
@@ -55,7 +67,7 @@ func (n *Node) announced(ctx context.Context, g *generation, address protocol.Ad
 }
 
 func (n *Node) workerFor(address protocol.Address) *presence.Worker {
-	return n.Roster.Find(address, func(w *presence.Worker) bool { return !w.Guest && w.State != protocol.Rehearsing })
+	return n.Roster.Find(address, func(w *presence.Worker) bool { return !w.Guest && !w.Dry })
 }
 
 // Started waits until each of the node's plugins has had its first try at starting.

@@ -27,6 +27,9 @@ func (n *Node) serve(g *generation, s *slot, problem error) {
 	}
 	s.services = n.services(g, s)
 	for _, service := range s.services {
+		if service.DryRun = n.opts.DryRun; service.DryRun && !worker.Rehearses(service.Kind) {
+			continue
+		}
 		w, err := worker.Serve(n.broker.Conn, service)
 		if s.problem = errors.Join(s.problem, err); err == nil && service.Kind == plugin.KindCapability {
 			s.providers = append(s.providers, w)

@@ -180,7 +180,7 @@ func (r *Roster) Find(address protocol.Address, match func(*Worker) bool) (best 
 // OnRoute is Find among the live workers of one route.
 func (r *Roster) OnRoute(address protocol.Address, route string) *Worker {
 	return r.Find(address, func(w *Worker) bool {
-		return (w.Route == route || slices.Contains(w.Also, route)) && w.alive() && w.State != protocol.Rehearsing
+		return (w.Route == route || slices.Contains(w.Also, route)) && w.alive() && !w.Dry
 	})
 }
 

@@ -60,7 +60,7 @@ func TestTheBestWorkerOnARouteIsReadyAndThenNewest(t *testing.T) {
 		beat protocol.Beat
 		want string
 	}{
-		{protocol.Beat{Worker: "dry", State: protocol.Rehearsing}, ""},
+		{protocol.Beat{Worker: "dry", Offer: protocol.Offer{Dry: true}}, ""},
 		{protocol.Beat{Worker: "elsewhere", Offer: protocol.Offer{Route: "other"}}, ""},
 		{protocol.Beat{Worker: "old"}, "old"},
 		{protocol.Beat{Worker: "new", Offer: protocol.Offer{Route: "other", Also: []string{""}}}, "new"},

@@ -30,7 +30,7 @@ func (s *State) admit(e *events.Event) error {
 	}
 	var err error
 	switch p := e.Payload.(type) {
-	case *events.SessionStart, *events.UserMessage, *events.Custom:
+	case *events.SessionStart, *events.UserMessage, *events.Fork, *events.Custom:
 	case *events.Agent:
 		if s.Defined != nil && reflect.DeepEqual(s.Defined.Agent, p) {
 			return ErrDuplicate
@@ -44,7 +44,7 @@ func (s *State) admit(e *events.Event) error {
 			return ErrDuplicate
 		}
 	case *events.Feedback:
-		if e.Cause = cmp.Or(e.Cause, s.Seq); e.Cause > s.Seq {
+		if e.Cause = cmp.Or(e.Cause, s.LastEnd, s.Seq); e.Cause > s.Seq {
 			return protocol.Errorf(protocol.CodeInvalid, "session %s has no event %d", s.ID, e.Cause)
 		}
 	case *events.ApprovalRequested:
@@ -53,7 +53,7 @@ func (s *State) admit(e *events.Event) error {
 		if s.due(e.Time) {
 			return protocol.Errorf(protocol.CodeUnavailable, "a deadline has passed, and its timer comes first")
 		}
-		e.Cause, err = s.pick(s.held(), e.Cause, "waits for approval")
+		e.Cause, err = s.pickHeld(e.Cause)
 	case *events.ToolSettled:
 		err = s.admitSettlement(e, p)
 	case *events.CapabilityCall:

@@ -13,29 +13,29 @@ import (
 )
 
 // checkAdvice refuses advice that does not fit its point or the agent.
-func (t *transition) checkAdvice(point events.Point, call *Call, a *events.Advice) error {
+func (s *State) checkAdvice(point events.Point, call *Call, a *events.Advice) error {
 	onCall := a.Verdict != "" || a.Arguments != "" || a.Expires != 0
 	onTurn := a.Ask != nil || a.Stop != "" || a.Section != nil || a.Note != "" || a.Tools != nil || a.Model != "" || a.Compact != nil
 	switch {
-	case onCall && point != events.PointCall, a.Content != nil && point != events.PointResult, onTurn && call != nil:
+	case onCall && point != events.PointCall, (a.Content != nil || a.Withheld) && point != events.PointResult, a.Withheld && a.Content == nil, onTurn && call != nil:
 		return fmt.Errorf("its advice does not fit the point %q", point)
 	case !slices.Contains([]events.Verdict{"", events.Allow, events.Deny, events.Ask}, a.Verdict):
 		return fmt.Errorf("the verdict %.40q is not one of allow, deny and ask", a.Verdict)
 	case !slices.Contains([]events.Status{"", events.Completed, events.Failed}, a.Stop):
 		return fmt.Errorf("stop must be completed or failed, not %.40q", a.Stop)
 	case a.Arguments != "":
-		if err := t.checkArguments(t.Turn.tool(call.Name), jsontext.Value(a.Arguments)); err != nil {
+		if err := checkArguments(s.Turn.tool(call.Name), jsontext.Value(a.Arguments)); err != nil {
 			return fmt.Errorf("it rewrote the call so that %w", err)
 		}
 	case !onCall && !onTurn && a.Content == nil && a.Memo == "":
 		return nil
 	}
 	for _, name := range a.Tools {
-		if t.Turn.tool(name) == nil {
+		if s.Turn.tool(name) == nil {
 			return fmt.Errorf("the agent has no tool %.80q", name)
 		}
 	}
-	return errors.Join(checkModels(t.Turn.Agent, a.Model, a.Ask), checkStorable(a))
+	return errors.Join(checkModels(s.Turn.Agent, a.Model, a.Ask), checkStorable(a))
 }
 
 func checkModels(agent *events.Agent, model string, question *events.Question) error {
@@ -120,7 +120,9 @@ func (c *Call) heed(d *events.HookDecision) {
 	}
 	if d.Content != nil {
 		seen := *c.Result
-		seen.Content = *d.Content
+		if seen.Content = *d.Content; d.Withheld {
+			seen.Images = nil
+		}
 		c.Result = &seen
 	}
 }

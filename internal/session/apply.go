@@ -39,6 +39,8 @@ func (s *State) apply(e *events.Event) error {
 			return errOutOfPlace
 		}
 		s.enqueue(e, p)
+	case *events.Fork:
+		return s.applyFork(e, p)
 	case *events.Feedback:
 		s.Keys[p.Key] = e.Seq
 	case *events.TurnStart:
@@ -158,7 +160,7 @@ func (s *State) applyBetweenSteps(e *events.Event) error {
 	case *events.TurnEnd:
 		turn.Outcome.Status, turn.Outcome.Error = p.Status, p.Error
 		turn.Outcome.Spent, s.Spent = s.spent()
-		s.Ended, s.Turn = append(s.Ended, turn.Outcome), nil
+		s.Ended, s.LastEnd, s.Turn = append(s.Ended, turn.Outcome), e.Seq, nil
 	}
 	return nil
 }
@@ -179,6 +181,9 @@ func (s *State) applyToCall(e *events.Event) error {
 	case *events.ToolStarted:
 		call.Nonce, call.ClaimedAt = p.Nonce, e.Time
 	case *events.ToolResult:
+		if p.Recorded {
+			s.applyRecorded(e.Seq, call, p)
+		}
 		s.closeCall(call, p)
 		s.Turn.Cause = e.Seq
 	case *events.CapabilityResult:

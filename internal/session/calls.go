@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/schema"
 )
 
 // hasCalls reports whether the latest response has calls that are not yet open.
@@ -47,7 +48,7 @@ func (t *transition) screen(call *Call) {
 	tool := t.Turn.tool(call.Name)
 	if tool == nil {
 		t.close(call, errorResult(fmt.Sprintf("There is no tool %.100q. %s", call.Name, toolList(t.Turn.Agent))))
-	} else if err := t.checkArguments(tool, call.arguments()); err != nil {
+	} else if err := checkArguments(tool, call.arguments()); err != nil {
 		t.close(call, errorResult(fmt.Sprintf("This call was not run, because %v. Correct it and call again.", err)))
 	} else if tool.Agent && (t.room() < 1 || t.Turn.Agent.Member(tool.Plugin) == nil) {
 		t.close(call, errorResult("This call was not run, because agents may not be nested any deeper (max_depth). Do the task yourself."))
@@ -60,7 +61,7 @@ func (t *transition) screen(call *Call) {
 func (t *transition) release(call *Call) {
 	hold, expires := &events.ApprovalRequested{}, t.Turn.Agent.ApprovalTimeout
 	guards := t.guards(call.Name)
-	switch settlement := settlementResult(guards); {
+	switch settlement := t.settlementResult(guards); {
 	case settlement != nil:
 		t.close(call, settlement)
 		return
@@ -89,10 +90,18 @@ func (t *transition) expireApprovals() {
 
 // withhold keeps a result from the model if the turn ends before the hooks that process results have seen it.
 func (t *transition) withhold(call *Call) {
-	hooks := t.Turn.Agent.Hooks
-	if i := slices.IndexFunc(hooks, func(h events.Hook) bool { return slices.Contains(h.Points, events.PointResult) }); i >= 0 {
-		t.follow(events.Consult{Point: events.PointResult, Hook: hooks[i].Name}, call, events.Advice{}, errors.New("the turn is ending"))
+	if hook := t.resultHook(); hook != nil {
+		t.follow(events.Consult{Point: events.PointResult, Hook: hook.Name}, call, events.Advice{}, errors.New("the turn is ending"))
 	}
+}
+
+// resultHook returns the first of the turn's hooks that processes results, or nil.
+func (s *State) resultHook() *events.Hook {
+	hooks := s.Turn.Agent.Hooks
+	if i := slices.IndexFunc(hooks, func(h events.Hook) bool { return slices.Contains(h.Points, events.PointResult) }); i >= 0 {
+		return &hooks[i]
+	}
+	return nil
 }
 
 // arguments returns the call's arguments. Models write nothing at all for a tool that takes none.
@@ -100,18 +109,18 @@ func (c *Call) arguments() jsontext.Value {
 	return jsontext.Value(cmp.Or(strings.TrimSpace(c.Arguments), "{}"))
 }
 
-func (m *Machine) checkArguments(tool *events.Tool, arguments jsontext.Value) error {
+func checkArguments(tool *events.Tool, arguments jsontext.Value) error {
 	if !arguments.IsValid() || arguments.Kind() != '{' {
 		return fmt.Errorf("its arguments are not a valid JSON object%s: %.500s", faultAt(arguments), arguments)
 	}
 	if len(tool.Parameters) == 0 {
 		return nil
 	}
-	schema, err := m.schema(tool)
+	compiled, err := schema.Cached(tool.Parameters)
 	if err != nil {
 		return fmt.Errorf("the tool's own schema is invalid (%w)", err)
 	}
-	if err := schema.Check(arguments); err != nil {
+	if err := compiled.Check(arguments); err != nil {
 		return fmt.Errorf("its arguments do not fit the schema: %w", err)
 	}
 	return nil
@@ -134,7 +143,7 @@ func (t *transition) answerHeldCalls() {
 		if call.Held == nil || call.Held.Reason != events.HoldUnknown {
 			continue
 		}
-		if result := settlementResult(t.guards(call.Name)); result != nil {
+		if result := t.settlementResult(t.guards(call.Name)); result != nil {
 			t.emit(call.Seq, result)
 		}
 	}

@@ -31,7 +31,7 @@ type Child struct {
 
 // childID follows from the call, so starting a child again finds it. The seed keeps users from taking the id first.
 func (s *State) childID(seq uint64) string {
-	return fmt.Sprintf("%.100s-%d-%.8s", s.ID, seq, Digest{}.with(s.callKey(seq)))
+	return fmt.Sprintf("%.100s-%d-%.8s", cmp.Or(s.Start.Origin, s.ID), seq, Digest{}.with(s.callKey(seq)))
 }
 
 // room is how many levels of children the session may still have.
@@ -56,7 +56,7 @@ func (s *State) Child(seq uint64) Child {
 		}
 	}
 	start := s.Start
-	start.Seed = Digest{}.with(s.callKey(seq), "child").String()
+	start.Origin, start.Seed = "", Digest{}.with(s.callKey(seq), "child").String()
 	start.Parent = &events.Parent{SessionID: s.ID, Seq: seq, Depth: 1, Room: s.room() - 1, Budget: s.share(siblings), Guarded: s.guarded()}
 	if s.Start.Parent != nil {
 		start.Parent.Depth += s.Start.Parent.Depth
@@ -112,10 +112,14 @@ func (s *State) ForParent() (*events.ToolResult, *events.ApprovalRequested) {
 		return nil, nil
 	}
 	if len(s.Ended) == 0 {
-		first := slices.MinFunc(s.held(), func(a, b protocol.PendingCall) int { return cmp.Compare(s.call(a.Seq).HeldAt, s.call(b.Seq).HeldAt) })
-		return nil, &events.ApprovalRequested{
-			Reason: events.HoldChild, Child: &events.ChildHold{Seq: s.call(first.Seq).HeldAt, Tool: first.Tool, Arguments: first.Arguments},
+		held := slices.DeleteFunc(slices.Clone(s.Turn.Calls), func(c *Call) bool { return c.Held == nil })
+		first := slices.MinFunc(held, func(a, b *Call) int { return cmp.Compare(a.HeldAt, b.HeldAt) })
+		hold := events.ChildHold{Tool: first.Name, Arguments: first.Arguments, Detail: first.Held.Detail}
+		if first.Held.Child != nil {
+			hold = *first.Held.Child
 		}
+		hold.Seq = first.HeldAt
+		return nil, &events.ApprovalRequested{Reason: events.HoldChild, Child: &hold}
 	}
 	outcome := s.Ended[0]
 	result := &events.ToolResult{Content: outcome.Reply, Child: &events.ChildOutcome{Spent: outcome.Spent}}

@@ -81,6 +81,7 @@ func (t *transition) afterEffect(seq uint64) {
 func (t *transition) proceed() {
 	for {
 		switch turn := t.Turn; {
+		case t.answerFromRecord():
 		case turn == nil && len(t.Queue) > 0:
 			t.emit(t.Queue[0].Seq, &events.TurnStart{Turn: len(t.Ended) + 1, Agent: t.Queue[0].Agent.Name})
 		case turn == nil || turn.Request != nil || slices.ContainsFunc(turn.Asides, (*Call).pending) || !t.closeStep():
@@ -114,7 +115,7 @@ func (t *transition) sendRequest() {
 	}
 	for _, d := range t.Doubts {
 		if d.Settled != nil && !d.Told {
-			t.emit(d.SettledSeq, &events.Note{Content: "[Note from the runtime, not the user] " + d.settlement()})
+			t.emit(d.SettledSeq, &events.Note{Content: "[Note from the runtime, not the user] " + t.settlement(d)})
 		}
 	}
 	for i := t.steering(); i >= 0; i = t.steering() {

@@ -78,7 +78,7 @@ func (s *State) guards(tool string) (guards []*Doubt) {
 
 // settlementResult answers a guarded call with what became of the earlier ones.
 // It returns nil if there are none, or while any is unsettled.
-func settlementResult(guards []*Doubt) *events.ToolResult {
+func (s *State) settlementResult(guards []*Doubt) *events.ToolResult {
 	if len(guards) == 0 {
 		return nil
 	}
@@ -88,20 +88,22 @@ func settlementResult(guards []*Doubt) *events.ToolResult {
 		if d.Settled == nil {
 			return nil
 		}
-		lines = append(lines, d.settlement())
+		lines = append(lines, s.settlement(d))
 		result.Settles = append(result.Settles, d.SettledSeq)
 	}
 	result.Content = strings.Join(lines, "\n")
 	return result
 }
 
-func (d *Doubt) settlement() string {
+// settlement says what became of a call. A result that comes this late passes no hook,
+// so an agent that has its results processed is told only the outcome.
+func (s *State) settlement(d *Doubt) string {
 	verdict := "succeeded"
 	if d.Settled.Failed {
 		verdict = "failed"
 	}
 	text := fmt.Sprintf("The earlier call %s(%.500s), whose outcome was unknown, %s.", d.Name, d.Arguments, verdict)
-	if d.Settled.Content != "" {
+	if d.Settled.Content != "" && s.resultHook() == nil {
 		text += " Its result: " + d.Settled.Content
 	}
 	return text

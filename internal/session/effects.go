@@ -55,7 +55,7 @@ func (s *State) Effect(seq uint64) (Effect, bool) {
 
 // HeldEffect returns the effect that a held call would become if it were approved.
 func (s *State) HeldEffect(seq uint64) (Effect, bool) {
-	seq, err := s.pick(s.held(), seq, "")
+	seq, err := s.pickHeld(seq)
 	if err != nil {
 		return Effect{}, false
 	}

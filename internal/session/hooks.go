@@ -94,6 +94,7 @@ func failSafe(who events.Consult, err error) events.Advice {
 	case events.PointCall:
 		advice.Verdict = events.Deny
 	case events.PointResult:
+		advice.Withheld = true
 		advice.Content = new(fmt.Sprintf("The tool ran, but its result is withheld, because the hook %s could not process it.", who.Hook))
 	case events.PointFailure:
 	default:

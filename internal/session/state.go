@@ -30,6 +30,8 @@ type State struct {
 	Turn *Turn
 	// Ended holds every finished turn, oldest first.
 	Ended []Outcome
+	// LastEnd is the latest turn_end.
+	LastEnd uint64
 	// Keys maps the key of every message and verdict to its seq.
 	Keys map[string]uint64
 	// Joined maps each message that steered a turn to the message that began it.
@@ -38,6 +40,9 @@ type State struct {
 	Spent events.Spend
 	// Sections holds each hook's part of the system prompt.
 	Sections map[string]string
+	// Forked is set in a fork, and ForkedAt is its fork event.
+	Forked   *Forked
+	ForkedAt uint64
 	// Doubts holds every call that ended with an unknown outcome.
 	Doubts []*Doubt
 }

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
@@ -72,11 +73,25 @@ func (s *State) held() (calls []protocol.PendingCall) {
 		}
 		pending := s.pending(call.Seq, call.ToolCall, hold.Reason)
 		if pending.Detail, pending.ExpiresAt = hold.Detail, hold.ExpiresAt; hold.Child != nil {
-			pending.Tool, pending.Arguments, pending.Detail, pending.Key = hold.Child.Tool, hold.Child.Arguments, call.Child, ""
+			// One call's child may wait several times, so a verdict names the wait.
+			pending.Seq, pending.Tool, pending.Arguments, pending.Key = call.HeldAt, hold.Child.Tool, hold.Child.Arguments, ""
+			pending.Detail = strings.TrimSuffix(call.Child+": "+hold.Child.Detail, ": ")
 		}
 		calls = append(calls, pending)
 	}
 	return calls
+}
+
+// pickHeld returns the held call that a person means, by the seq that held gives it or by its own.
+func (s *State) pickHeld(seq uint64) (uint64, error) {
+	if call := s.call(seq); call != nil && call.Held != nil && s.Turn.Ending == nil {
+		return seq, nil
+	}
+	seq, err := s.pick(s.held(), seq, "waits for approval")
+	if call, waits := s.HeldSince(seq); waits {
+		return call, err
+	}
+	return seq, err
 }
 
 func (s *State) unsettled() (calls []protocol.PendingCall) {

@@ -90,8 +90,9 @@ func (a *app) root() *cobra.Command {
 		}
 	}
 	cobra.EnableCommandSorting = false
-	group("Run agents:", a.runCommand(), a.serveCommand())
-	group("Read sessions:", a.sessionsCommand(), a.showCommand(), a.exportCommand(), a.replayCommand(), a.verifyCommand())
+	group("Run agents:", a.runCommand(), a.forkCommand(), a.serveCommand())
+	group("Read sessions:", a.sessionsCommand(), a.showCommand(), a.exportCommand(), a.importCommand(), a.evalCommand(), a.replayCommand(), a.verifyCommand())
+	group("Watch the fleet:", a.usageCommand(), a.failuresCommand(), a.tailCommand())
 	group("Operate sessions:", a.approveCommand(true), a.approveCommand(false), a.resolveCommand(), a.cancelCommand(), a.feedbackCommand())
 	group("Inspect the set-up:", a.configCommand(), a.pluginsCommand(), a.workersCommand())
 	return root

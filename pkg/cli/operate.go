@@ -85,12 +85,17 @@ func (a *app) operate(ctx context.Context, id string, order api.Command) error {
 		if turn, err := n.Client.Turn(ctx, id, 0); err != nil || turn.Status != events.Running && turn.Status != events.Waiting {
 			return a.order(ctx, n, order) // how an earlier turn ended is not this command's outcome
 		}
-		turn, started, err := a.follow(ctx, n.Client, id, func(ctx context.Context) (api.Outcome, error) { return n.Client.Do(ctx, order) })
-		if !started {
-			return a.refusal(turn, err)
-		}
-		return a.conclude(turn, true, err)
+		return a.seeThrough(ctx, n.Client, id, func(ctx context.Context) (api.Outcome, error) { return n.Client.Do(ctx, order) })
 	})
+}
+
+// seeThrough follows the turn that start concerns, and says how it stands.
+func (a *app) seeThrough(ctx context.Context, c *client.Client, id string, start func(context.Context) (api.Outcome, error)) error {
+	turn, started, err := a.follow(ctx, c, id, start)
+	if !started {
+		return a.refusal(turn, err)
+	}
+	return a.conclude(turn, true, err)
 }
 
 // order sends a command, and does not follow the turn.

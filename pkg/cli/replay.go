@@ -4,61 +4,176 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reel/reel/internal/api"
+	"github.com/reel/reel/internal/backtest"
 	"github.com/reel/reel/internal/render"
 	"github.com/reel/reel/internal/session"
+	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
 	"github.com/reel/reel/services/replayer"
 )
 
+// replayFlags is the flags of "reel replay".
+type replayFlags struct {
+	against, failOn           []string
+	junit                     string
+	fromSnapshot, fleet, live bool
+	cap                       events.Spend
+}
+
 func (a *app) replayCommand() *cobra.Command {
-	var fromSnapshot bool
+	var f replayFlags
 	command := &cobra.Command{
-		Use:   "replay SESSION|FILE...|--all",
-		Short: "Decide sessions again from their recorded inputs, and compare",
+		Use:   "replay SESSION|FILE...|--all [--against CONFIG]",
+		Short: "Decide sessions again, as they were or under a candidate config, and compare",
 		Long: `Replay feeds each session's recorded inputs to the kernel's logic again, on the recorded clock
-and seed, and compares every decision. Models and tools answer from the log: it needs no config
-or key, spends no tokens and runs no tool. It exits with 1 if any session diverges.`,
+and seed, and compares every decision. With --against it does so under a candidate config.
+Models and tools answer from the log: it needs no key, spends no tokens and runs no tool.
+It exits with 1 if any session diverges.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withSelection(cmd, args, func(sources []source) error { return a.replay(cmd.Context(), sources, fromSnapshot) })
+			failing, err := f.check()
+			if err != nil {
+				return err
+			}
+			backtests, release, err := a.backtests(cmd.Context(), &f)
+			defer release()
+			if err != nil {
+				return err
+			}
+			return a.withSelection(cmd, args, func(sources []source) error {
+				reports, err := a.replay(cmd.Context(), sources, backtests, &f)
+				if err != nil {
+					return err
+				}
+				return a.reportReplay(sources, reports, failing, f.junit)
+			})
 		},
 	}
 	addSelectionFlags(command)
-	command.Flags().BoolVar(&fromSnapshot, "from-snapshot", false, "start each stored session at its latest snapshot, if it has one")
+	flags := command.Flags()
+	flags.StringArrayVar(&f.against, "against", nil, "a candidate `config` to backtest; repeat to compare several")
+	flags.StringSliceVar(&f.failOn, "fail-on", []string{"decision", "input", "undetermined"}, "the `kinds` of divergence that fail, or none")
+	flags.StringVar(&f.junit, "junit", "", "also write a JUnit report to this `file`")
+	flags.BoolVar(&f.fleet, "fleet", false, "share the work among the replayers that are running")
+	flags.BoolVar(&f.live, "live", false, "ask the candidate's real model again at each step; tools still answer from the log")
+	flags.Int64Var(&f.cap.Tokens, "max-tokens", 1_000_000, "with --live, stop asking a candidate after this many tokens")
+	flags.Float64Var(&f.cap.Cost, "max-cost", 0, "with --live, stop asking a candidate at this cost, by its models' prices")
+	flags.BoolVar(&f.fromSnapshot, "from-snapshot", false, "start each stored session at its latest snapshot, if it has one")
 	return command
 }
 
-func (a *app) replay(ctx context.Context, sources []source, fromSnapshot bool) error {
-	var report protocol.ReplayReport
-	machine := session.NewMachine(a.factories)
-	err := inOrder(ctx, sources, func(s source) (*protocol.Divergence, error) {
-		if s.file == nil {
-			return s.node.Replayer().Stored(ctx, api.ReplayRequest{SessionID: s.id, FromSnapshot: fromSnapshot})
+// check returns the kinds of divergence that fail. A log that cannot be replayed always does.
+func (f *replayFlags) check() ([]protocol.DivergenceKind, error) {
+	switch {
+	case f.fromSnapshot && (len(f.against) > 0 || f.live):
+		return nil, usageError("a backtest needs whole sessions, so it cannot take --from-snapshot")
+	case f.live && f.fleet:
+		return nil, usageError("--live asks models with this process's keys, so it cannot take --fleet")
+	case f.cap.Tokens < 1 || !(f.cap.Cost >= 0):
+		return nil, usageError("--max-tokens and --max-cost must be positive")
+	}
+	failing := []protocol.DivergenceKind{protocol.DivergedDamaged, protocol.DivergedMissing}
+	for _, name := range f.failOn {
+		kind := protocol.DivergenceKind(name)
+		if name != "none" && !slices.Contains(protocol.DivergenceKinds, kind) {
+			return nil, usageError("--fail-on takes decision, input, undetermined or none, not %.40q", name)
 		}
-		records, damage, err := s.events(ctx)
-		return replayer.Replay(machine, &replayer.Recording{Events: records, Damage: damage}), err
-	}, func(d *protocol.Divergence) error {
-		if report.Add(d); d != nil && !a.json {
-			fmt.Fprintf(a.out, "session %s diverges at seq %d (%s): %s\n", d.SessionID, d.Seq, d.Kind, render.Inert(d.Reason))
-			if d.Recorded != "" {
-				fmt.Fprintf(a.out, "  recorded: %s\n  decided:  %s\n", render.Inert(d.Recorded), render.Inert(d.Decided))
+		failing = append(failing, kind)
+	}
+	return failing, nil
+}
+
+// replay returns a report for each candidate or, with none, one for the sessions as they were.
+func (a *app) replay(ctx context.Context, sources []source, backtests []*backtest.Backtest, f *replayFlags) ([]*protocol.ReplayReport, error) {
+	reports := []*protocol.ReplayReport{{}}
+	request := api.ReplayRequest{FromSnapshot: f.fromSnapshot}
+	for i, b := range backtests {
+		reports = append(reports[:i], &protocol.ReplayReport{Candidate: b.Candidate.Name})
+		if request.Candidates = append(request.Candidates, b.Candidate); len(sources) > 0 && sources[0].node != nil {
+			b.Workers = &backtest.Workers{Bus: sources[0].node.Client.Bus}
+		}
+	}
+	machine, shareSize := session.NewMachine(a.factories), 1
+	if f.fleet {
+		if shareSize = 50; slices.ContainsFunc(sources, func(s source) bool { return s.file != nil }) {
+			return nil, usageError("--fleet replays stored sessions, not files")
+		}
+	}
+	progress := render.NewProgress(a.err, len(sources), "session")
+	defer progress.Close()
+	err := inOrder(ctx, slices.Collect(slices.Chunk(sources, shareSize)), func(share []source) ([][]*protocol.Divergence, error) {
+		if f.fleet {
+			request := request
+			request.Sessions = idsOf(share)
+			return share[0].node.Client.Replay(ctx, request)
+		}
+		recording, err := share[0].recording(ctx, f.fromSnapshot)
+		if err != nil {
+			return nil, err
+		}
+		found, err := replayer.Judge(ctx, machine, recording, backtests)
+		return [][]*protocol.Divergence{found}, err
+	}, func(sessions [][]*protocol.Divergence) error {
+		for _, found := range sessions {
+			for i, report := range reports {
+				report.Add(found[i])
 			}
 		}
+		progress.Add(len(sessions))
 		return nil
 	})
-	if err != nil {
-		return err
+	for i, b := range backtests {
+		if b.Live != nil {
+			reports[i].Live = b.Live.Report()
+		}
 	}
-	if a.json {
-		err = a.print(&report)
-	} else if report.Sessions > 0 {
-		_, err = fmt.Fprintf(a.out, "%s: %d identical, %d diverged\n", render.Count(report.Sessions, "session"), report.Identical, len(report.Diverged))
+	return reports, err
+}
+
+func (s source) recording(ctx context.Context, fromSnapshot bool) (*replayer.Recording, error) {
+	if s.file == nil {
+		return s.node.Replayer().Read(ctx, s.id, fromSnapshot)
 	}
-	return cmp.Or(err, gate(report.Sessions, len(report.Diverged)))
+	records, damage, err := s.events(ctx)
+	return &replayer.Recording{Events: records, Damage: damage}, err
+}
+
+func idsOf(sources []source) (ids []string) {
+	for _, s := range sources {
+		ids = append(ids, s.id)
+	}
+	return ids
+}
+
+func (a *app) reportReplay(sources []source, reports []*protocol.ReplayReport, failing []protocol.DivergenceKind, junit string) (err error) {
+	failed := 0
+	for _, report := range reports {
+		for _, d := range report.Diverged {
+			if slices.Contains(failing, d.Kind) {
+				failed++
+			}
+		}
+	}
+	switch {
+	case a.json && len(reports) == 1:
+		err = a.print(reports[0])
+	case a.json:
+		err = a.print(reports)
+	case len(sources) > 0:
+		err = render.Replays(a.out, reports)
+	}
+	if junit != "" {
+		file, createErr := os.Create(junit)
+		if err = cmp.Or(err, createErr); createErr == nil {
+			err = errors.Join(err, backtest.WriteJUnit(file, idsOf(sources), reports, failing), file.Close())
+		}
+	}
+	return cmp.Or(err, gate(len(sources), failed))
 }
 
 // gate is the outcome of a check on some sessions. One that checked nothing must not pass.

@@ -136,7 +136,7 @@ func storedIDs(ctx context.Context, n *node.Node, filter protocol.Filter) (ids [
 }
 
 // inOrder runs work on several sources at a time, and hands each result to use in the order of the sources.
-func inOrder[T any](ctx context.Context, sources []source, work func(source) (T, error), use func(T) error) error {
+func inOrder[S, T any](ctx context.Context, sources []S, work func(S) (T, error), use func(T) error) error {
 	type result struct {
 		value T
 		err   error

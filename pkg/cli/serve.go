@@ -40,13 +40,20 @@ SIGHUP reloads the config. SIGTERM or Ctrl-C drains: calls that have started are
 and logged. A second signal stops waiting for them.`,
 		ValidArgs: node.Services,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			possible := node.Services
+			if opts.DryRun {
+				possible = node.DryRunServices
+			}
 			for _, name := range args {
 				if !slices.Contains(node.Services, name) {
 					return usageError("there is no service %q%s", name, suggest.Hint(name, node.Services))
 				}
+				if !slices.Contains(possible, name) {
+					return usageError("%s has no dry-run: only workers and the replayer do", name)
+				}
 			}
 			if opts.Services = args; len(args) == 0 {
-				opts.Services = node.Services
+				opts.Services = possible
 			}
 			if a.readsConfig(opts.Services) {
 				if opts.Config, err = a.loadConfig(); err != nil {
@@ -60,6 +67,7 @@ and logged. A second signal stops waiting for them.`,
 		},
 	}
 	command.Flags().StringVar(&listen, "listen", "127.0.0.1:7470", "the `address` of the probes, the metrics and the gateway's API")
+	command.Flags().BoolVar(&opts.DryRun, "dry-run", false, "serve backtests in place of live work: tools check arguments and hooks give verdicts")
 	command.Flags().IntVar(&opts.MaxRunning, "max-running", kernel.DefaultMaxRunning, "the most running sessions of each kernel, before new turns get 429")
 	return command
 }

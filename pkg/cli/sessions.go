@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reel/reel/internal/node"
+	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/internal/render"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -18,32 +18,22 @@ func (a *app) sessionsCommand() *cobra.Command {
 		Use: "sessions", Short: "List sessions, the latest first", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var found []protocol.Summary
-			filter, err := filterOf(cmd)
-			if err == nil && !a.noData() {
-				err = a.asGuest(cmd.Context(), nil, forListing, func(n *node.Node) error {
-					for summary, err := range n.Client.Sessions(cmd.Context(), filter) {
-						if found = append(found, summary); err != nil || uint(len(found)) == limit {
-							return err
-						}
-					}
-					return nil
-				})
-			}
+			err := a.query(cmd, func(c *client.Client, filter protocol.Filter) (err error) {
+				found, err = c.List(cmd.Context(), filter, int(limit))
+				return err
+			})
 			if err != nil {
 				return err
 			}
-			return a.printSessions(found)
+			return a.printReport(cmd, found, render.SessionsCSV(found), func() error { return a.printSessions(found) })
 		},
 	}
-	addFilterFlags(command)
+	addReportFlags(command)
 	command.Flags().UintVarP(&limit, "limit", "n", 0, "list at most this many")
 	return command
 }
 
 func (a *app) printSessions(sessions []protocol.Summary) error {
-	if a.json {
-		return a.print(sessions)
-	}
 	if len(sessions) == 0 {
 		fmt.Fprintln(a.err, "No sessions.")
 		return nil

@@ -54,5 +54,8 @@ func (a *app) verify(cmd *cobra.Command, sources []source) error {
 	} else if report.Sessions > 0 {
 		_, err = fmt.Fprintf(a.out, "%s: %d verified, %d damaged\n", render.Count(report.Sessions, "session"), report.Verified, len(report.Failed))
 	}
+	if all, _ := cmd.Flags().GetBool("all"); all && err == nil && len(sources) > 0 {
+		err = sources[0].node.Client.Log.CheckTruncation(cmd.Context()) // whole commits may be gone, which no chain would show
+	}
 	return cmp.Or(err, gate(report.Sessions, len(report.Failed)))
 }

@@ -52,6 +52,9 @@ func members(roster *presence.Roster) (all []member) {
 			Kind: string(w.Kind), Name: w.Name, ID: w.Worker, Host: w.Host, Version: w.Use + "@" + w.Version,
 			State: cmp.Or(string(w.State), "ready"), Problem: w.Problem, Running: len(w.Running), Queued: len(w.Queued),
 		}
+		if w.Dry {
+			m.State = "dry-run"
+		}
 		for _, tool := range w.Tools {
 			m.Tools = append(m.Tools, tool.Name)
 		}

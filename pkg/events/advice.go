@@ -64,6 +64,8 @@ type Advice struct {
 
 	// At the point "result": what the model sees in its place.
 	Content *string `json:"content,omitzero"`
+	// Withheld, with Content, keeps the result's images from the model too.
+	Withheld bool `json:"withheld,omitzero"`
 
 	// At every other point. Ask has a model answer a question, and the hook is then consulted again.
 	Ask *Question `json:"ask,omitzero"`

@@ -26,4 +26,6 @@ type ChildHold struct {
 	Seq       uint64 `json:"seq"`
 	Tool      string `json:"tool"`
 	Arguments string `json:"arguments"`
+	// Detail is the reason of the policy that holds it.
+	Detail string `json:"detail,omitzero"`
 }

@@ -41,7 +41,7 @@ func golden() []events.Event {
 	consult, question := events.Consult{Point: events.PointStep, Hook: "h"}, &events.Question{Model: "p", System: "s", Text: "t"}
 	var log []events.Event
 	for i, payload := range []events.Payload{
-		&events.SessionStart{Seed: "5eed", User: "ada", Labels: map[string]string{"z": "1", "a": "2", "m": "3"},
+		&events.SessionStart{Seed: "5eed", Origin: "o", User: "ada", Labels: map[string]string{"z": "1", "a": "2", "m": "3"},
 			Extra:  events.Provenance{Reel: "v1", Environment: "prod", Plugins: map[string]string{"p": "http@1"}},
 			Parent: &events.Parent{SessionID: "s", Seq: 7, Depth: 1, Room: 2, Budget: spend, Guarded: []string{"t"}}},
 		&events.Agent{Name: "shop", System: "Help.", Model: binding, MaxSteps: 9, Strategy: events.Strategy{Use: "react", Settings: jsontext.Value(`{}`), Worker: &binding},
@@ -58,7 +58,7 @@ func golden() []events.Event {
 			Finish: events.FinishToolCalls, Usage: usage, Opaque: opaque, Logprobs: jsontext.Value(numbers), ID: "id", Model: "m",
 			Request: sent, FirstToken: events.Duration(time.Millisecond), Run: run},
 		&events.ToolCall{ID: "c", Name: "t", Arguments: "{}", Child: "s-1-9"},
-		&events.ApprovalRequested{Reason: events.HoldListed, Detail: "d", ExpiresAt: at, Child: &events.ChildHold{Seq: 1, Tool: "t", Arguments: "{}"}},
+		&events.ApprovalRequested{Reason: events.HoldListed, Detail: "d", ExpiresAt: at, Child: &events.ChildHold{Seq: 1, Tool: "t", Arguments: "{}", Detail: "d"}},
 		&events.Approval{Approved: true, Reason: "fine", Key: "k"},
 		&events.ToolStarted{Nonce: "n"},
 		&events.ToolResult{Content: `,"hash":"x"}`, IsError: true, Unknown: true, Settles: []uint64{3}, Run: run,
@@ -69,10 +69,12 @@ func golden() []events.Event {
 		&events.CapabilityCall{Kind: "capability", Binding: binding, Arguments: "{}", Idempotent: true, Ordinal: 1, Consult: consult},
 		&events.CapabilityResult{Content: "c", IsError: true, Unknown: true, Run: run},
 		&events.HookDecision{Consult: consult, Advice: events.Advice{
-			Reason: "r", Memo: "m", Verdict: events.Ask, Arguments: "{}", Expires: spend.Time, Content: new(""), Ask: question, Stop: events.Failed,
+			Reason: "r", Memo: "m", Verdict: events.Ask, Arguments: "{}", Expires: spend.Time, Content: new(""), Withheld: true, Ask: question, Stop: events.Failed,
 			Section: new(""), Note: "n", Tools: []string{}, Model: "p", Compact: &events.Compaction{Drop: 1, Summary: "s", Prune: 2, Clip: 3, Freed: 4},
 		}},
 		&events.Step{Action: events.HandOver, Error: "e", Note: "n", Model: "p", Question: question, Agent: "peer", Memo: "m"},
+		&events.Fork{SessionID: "s", Seq: 3, Seed: "5eed", Agent: &events.Agent{Name: "shop"}, LiveTools: true,
+			Answers: []events.RecordedAnswer{{Tool: "t", Arguments: "{}", Result: events.ToolResult{Content: "c", Recorded: true}}}},
 		&events.Steer{},
 		&events.Timer{},
 		&events.Feedback{Rating: new(0.0), Comment: "c", Correction: "c", Key: "k"},
@@ -82,7 +84,7 @@ func golden() []events.Event {
 		&events.TurnEnd{Status: events.Failed, Error: "e", Usage: usage, Cost: 0.25, Digest: "d2"},
 	} {
 		log = append(log, events.Event{
-			SessionID: "s-1", Seq: uint64(i + 1), Time: at, Actor: "a", Cause: uint64(i), TraceID: "t", Input: i%2 == 1, More: i%2 == 1, Payload: payload,
+			SessionID: "s-1", Seq: uint64(i + 1), Time: at, Actor: "a", Cause: uint64(i), TraceID: "t", Input: i%2 == 1, More: i%2 == 1 && payload.Type() != events.TypeTurnEnd, Payload: payload,
 		})
 	}
 	return log

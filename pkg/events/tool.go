@@ -59,6 +59,8 @@ type ToolResult struct {
 	Child *ChildOutcome `json:"child,omitzero"`
 	// Unknown says that the call started and nobody knows whether it took effect.
 	Unknown bool `json:"unknown,omitzero"`
+	// Recorded says that a fork gave it, from its parent's record, in place of running the tool.
+	Recorded bool `json:"recorded,omitzero"`
 	// Settles lists the tool_settled events that this result reports in place of running the tool.
 	Settles []uint64 `json:"settles,omitempty"`
 	Run

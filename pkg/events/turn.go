@@ -7,6 +7,8 @@ type SessionStart struct {
 	User   string            `json:"user,omitzero"`
 	Labels map[string]string `json:"labels,omitempty"`
 	Extra  Provenance        `json:"extra"`
+	// Origin is set in a fork: the session that its line of forks began with.
+	Origin string `json:"origin,omitzero"`
 	// Parent is set for a child session.
 	Parent *Parent `json:"parent,omitzero"`
 }

@@ -38,6 +38,7 @@ const (
 	TypeSteer             Type = "steer"
 	TypeTimer             Type = "timer"
 	TypeFeedback          Type = "feedback"
+	TypeFork              Type = "fork"
 	TypeNote              Type = "note"
 	TypeCancel            Type = "cancel"
 	TypeTurnEnd           Type = "turn_end"
@@ -66,6 +67,7 @@ func (*Step) Type() Type              { return TypeStrategyStep }
 func (*Steer) Type() Type             { return TypeSteer }
 func (*Timer) Type() Type             { return TypeTimer }
 func (*Feedback) Type() Type          { return TypeFeedback }
+func (*Fork) Type() Type              { return TypeFork }
 func (*Note) Type() Type              { return TypeNote }
 func (*Cancel) Type() Type            { return TypeCancel }
 func (*TurnEnd) Type() Type           { return TypeTurnEnd }
@@ -75,7 +77,7 @@ var core = byType(
 	&ModelRequest{}, &ModelResponse{}, &ModelError{}, &AttemptFailed{}, &Retry{},
 	&ToolCall{}, &ApprovalRequested{}, &Approval{}, &ToolStarted{}, &ToolResult{}, &ToolSettled{},
 	&CapabilityCall{}, &CapabilityResult{}, &HookDecision{}, &Step{},
-	&ModelPartial{}, &Steer{}, &Timer{}, &Feedback{}, &Note{}, &Cancel{}, &TurnEnd{},
+	&ModelPartial{}, &Steer{}, &Timer{}, &Feedback{}, &Fork{}, &Note{}, &Cancel{}, &TurnEnd{},
 )
 
 func byType(payloads ...Payload) map[Type]Payload {

@@ -77,6 +77,8 @@ type Factory struct {
 	Settings reflect.Type
 	// Defaults, if set, replaces the defaults that plugins of its kind have.
 	Defaults *Defaults
+	// Instance is the Go type of its instances, if Define was told. It shows what they are without making one.
+	Instance reflect.Type
 	// New is init: it makes an instance from its settings, a JSON object.
 	New func(env Env, settings jsontext.Value) (Plugin, error)
 	// Render, for models, rebuilds the exact body of a recorded request. It needs no instance.
@@ -99,6 +101,7 @@ func Define[S, P any](manifest Manifest, init func(Env, S) (P, error)) Factory {
 	return Factory{
 		Manifest: manifest,
 		Settings: reflect.TypeFor[S](),
+		Instance: reflect.TypeFor[P](),
 		New: func(env Env, raw jsontext.Value) (Plugin, error) {
 			var settings S
 			if len(raw) > 0 {

@@ -27,8 +27,8 @@ type Hook interface {
 
 // Needs is what a strategy or hook asks of its agent, as far as that depends on its settings.
 type Needs struct {
-	// Models and Agents are those that it may name.
-	Models, Agents []string
+	// Models, Agents and Tools are those that it names. A tool need only be somewhere in the config.
+	Models, Agents, Tools []string
 	// Points, unless nil, replaces the manifest's.
 	Points []events.Point
 }

@@ -42,8 +42,10 @@ type Summary struct {
 	SessionID string        `json:"session_id"`
 	Status    events.Status `json:"status"`
 	// Title is the start of the first message.
-	Title     string            `json:"title"`
+	Title string `json:"title"`
+	// Agent began the latest turn. Agents lists all that have had a part in one.
 	Agent     string            `json:"agent"`
+	Agents    []string          `json:"agents"`
 	User      string            `json:"user"`
 	Labels    map[string]string `json:"labels,omitempty"`
 	Models    []string          `json:"models"`
@@ -52,9 +54,13 @@ type Summary struct {
 	UpdatedAt time.Time         `json:"updated_at"`
 	Turns     int               `json:"turns"`
 	Events    uint64            `json:"events"`
-	Usage     events.Usage      `json:"usage"`
+	// Usage and Cost are its own: they leave out child sessions, and what a fork copied.
+	Usage events.Usage `json:"usage"`
+	Cost  float64      `json:"cost,omitzero"`
 	// Parent is the session that started it, if it is a child.
 	Parent string `json:"parent,omitzero"`
+	// ForkOf is the session that it was forked from, if any.
+	ForkOf string `json:"fork_of,omitzero"`
 	// Unknown lists the seqs of calls whose outcome nobody has settled.
 	Unknown []uint64 `json:"unknown,omitempty"`
 	// Damage says why the summary may be incomplete.
@@ -70,6 +76,8 @@ type Filter struct {
 	Status events.Status `json:"status,omitzero"`
 	// Since picks sessions that have had an event since then.
 	Since time.Time `json:"since,omitzero"`
+	// Text picks sessions that have all of its words.
+	Text string `json:"text,omitzero"`
 	// Unknown picks sessions with an unsettled call.
 	Unknown bool `json:"unknown,omitzero"`
 }

@@ -84,6 +84,8 @@ type Offer struct {
 	// Subscribes lists an observer's event types, and Since is where it starts if it is new.
 	Subscribes []events.Type `json:"subscribes,omitempty"`
 	Since      time.Time     `json:"since,omitzero"`
+	// Dry marks a worker in dry-run, which takes only rehearsals.
+	Dry bool `json:"dry_run,omitzero"`
 	// Guest marks a worker that a passing command brought for its own turns. No other agent is bound to it.
 	Guest bool `json:"guest,omitzero"`
 }
@@ -102,7 +104,6 @@ const (
 	Unavailable WorkerState = "unavailable" // its plugin is broken, and will be tried again
 	Draining    WorkerState = "draining"
 	Gone        WorkerState = "gone" // its last beat
-	Rehearsing  WorkerState = "dry_run"
 )
 
 // Delta is streamed text of the response to a model request. Deltas are not logged.
@@ -115,9 +116,17 @@ type Delta struct {
 	plugin.Delta
 }
 
-// Rehearsal is recorded work for a worker in dry-run, which answers from the recording and runs nothing.
+// Rehearsal is recorded work for a worker in dry-run, which runs no model or tool. With no work, it asks for the worker's offer.
 type Rehearsal struct {
-	Work Work `json:"work"`
+	Work Work `json:"work,omitzero"`
 	// Recorded is what the live worker reported, if the log holds it.
 	Recorded *Report `json:"recorded,omitzero"`
+}
+
+// Rehearsed answers a Rehearsal. A tool's worker refuses, as invalid, a call that it would no longer take.
+type Rehearsed struct {
+	Verdict
+	Offer *Offer `json:"offer,omitzero"`
+	// Result is the new answer of a hook or strategy.
+	Result *events.ToolResult `json:"result,omitzero"`
 }

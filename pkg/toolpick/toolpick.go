@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
@@ -14,6 +15,11 @@ import (
 
 // Patterns names tools. A * stands for any text, as in "files_*".
 type Patterns []string
+
+// Names returns those that are plain names, for a hook's Needs.
+func (p Patterns) Names() []string {
+	return slices.DeleteFunc(slices.Clone(p), func(pattern string) bool { return strings.ContainsAny(pattern, "*?[") })
+}
 
 // Check returns a *plugin.SettingError with the key if a pattern is malformed.
 func (p Patterns) Check(key string) error {

@@ -54,6 +54,6 @@ func ExampleFunc() {
 	}
 	// Output:
 	// {"type":"object","properties":{"city":{"type":"string","description":"The city's name in English."}},"required":["city"],"additionalProperties":false}
-	// {Content:{"celsius":4} IsError:false}
-	// {Content:there is no station in Atlantis IsError:true}
+	// {Content:{"celsius":4} Images:[] IsError:false}
+	// {Content:there is no station in Atlantis Images:[] IsError:true}
 }

@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"slices"
+	"strconv"
 	"sync"
 	"syscall"
 
@@ -23,6 +25,8 @@ import (
 
 // Run serves plugins until ctx ends or the process gets SIGTERM or an interrupt. It then finishes the
 // calls that have started, and returns nil. A second signal kills the process. It logs to slog.Default.
+//
+// With the argument --dry-run, or REEL_DRY_RUN=true, it serves backtests in place of live work.
 //
 // It connects to $REEL_NATS, with the credentials in the REEL_NATS_* variables. Without that, it
 // attaches to whichever reel process hosts the data directory, $REEL_DATA or ./.reel.
@@ -110,6 +114,11 @@ func servicesOf(plugins []*Plugin) (services []Service, err error) {
 	if _, err := registry.New(factories...); err != nil {
 		return nil, err
 	}
+	dryRun, err := strconv.ParseBool(cmp.Or(os.Getenv("REEL_DRY_RUN"), "false"))
+	if err != nil {
+		return nil, errors.New("REEL_DRY_RUN must be true or false")
+	}
+	dryRun = dryRun || slices.Contains(os.Args[1:], "--dry-run")
 	var secrets secret.Set
 	for _, value := range natsconn.Secrets(os.Getenv, os.Getenv("REEL_NATS")) {
 		secrets.Add(value)
@@ -139,7 +148,9 @@ func servicesOf(plugins []*Plugin) (services []Service, err error) {
 		case plugin.Observer:
 			service = service.WithObserver(instance, p.manifest.Subscribes)
 		}
-		services = append(services, service)
+		if service.DryRun = dryRun; !dryRun || Rehearses(service.Kind) {
+			services = append(services, service)
+		}
 	}
 	return services, nil
 }

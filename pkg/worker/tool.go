@@ -12,6 +12,7 @@ import (
 // WithTools returns the service, set to announce and run a toolset's tools.
 func (s Service) WithTools(tools plugin.Toolset) Service {
 	plain := s.Offer
+	s.tools = tools
 	s.Handle, s.Offer = ToolHandler(tools), func() protocol.Offer {
 		offer := plain()
 		offer.Tools = tools.Tools()

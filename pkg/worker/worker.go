@@ -51,6 +51,10 @@ type Service struct {
 	Redact func(string) string
 	Log    *slog.Logger
 
+	// DryRun has it take rehearsals in place of work.
+	DryRun bool
+
+	tools    plugin.Toolset  // set by WithTools
 	observer plugin.Observer // set by WithObserver, in place of Handle
 }
 
@@ -167,8 +171,15 @@ func (w *Worker) setState(state protocol.WorkerState) error {
 	if w.state, w.queues = state, nil; state != protocol.Ready || w.service.observer != nil {
 		return nil
 	}
-	for _, route := range append([]string{w.offer.Route}, w.offer.Also...) {
-		queue, err := w.bus.Conn.QueueSubscribe(w.service.Work(route), protocol.WorkQueue, w.onWork)
+	subjects, handle := []string{w.service.Address.DryRun()}, w.onRehearsal
+	if !w.service.DryRun {
+		subjects, handle = nil, w.onWork
+		for _, route := range append([]string{w.offer.Route}, w.offer.Also...) {
+			subjects = append(subjects, w.service.Work(route))
+		}
+	}
+	for _, subject := range subjects {
+		queue, err := w.bus.Conn.QueueSubscribe(subject, protocol.WorkQueue, handle)
 		if err != nil {
 			return err
 		}
@@ -179,6 +190,7 @@ func (w *Worker) setState(state protocol.WorkerState) error {
 
 func (w *Worker) beat() {
 	beat := protocol.Beat{V: protocol.Version, Worker: w.id, Host: w.host, Offer: w.service.Offer()}
+	beat.Dry = w.service.DryRun
 	w.mu.Lock()
 	defer w.mu.Unlock() // held while it is sent, so that states are heard in order
 	if beat.State = w.state; w.state == protocol.Unavailable {

@@ -2,12 +2,10 @@ package gateway
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"net/http"
 	"strconv"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -21,14 +19,14 @@ func (g *Gateway) getEvents(w http.ResponseWriter, r *request) error {
 	if err != nil {
 		return protocol.Errorf(protocol.CodeInvalid, "%.40q is not a seq to resume after", text)
 	}
-	if strings.Contains(r.Header.Get("Accept"), "text/event-stream") {
+	if accepts(r, eventStream) {
 		return g.streamEvents(w, r, after)
 	}
 	records, err := g.Client.Events(r.Context(), r.session())
 	if err != nil {
 		return err
 	}
-	w.Header().Set("Content-Type", "application/x-ndjson")
+	w.Header().Set("Content-Type", jsonLines)
 	for _, record := range records[min(after, uint64(len(records))):] {
 		_, _ = fmt.Fprintf(w, "%s\n", record.Line)
 	}
@@ -42,17 +40,8 @@ func (g *Gateway) streamEvents(w http.ResponseWriter, r *request, after uint64) 
 		return err
 	}
 	defer follower.Close()
-	ctx, cancel := context.WithCancel(r.Context())
+	ctx, flush, cancel := g.openStream(w, r, eventStream)
 	defer cancel()
-	defer context.AfterFunc(g.Closing, cancel)()
-
-	w.Header().Set("Content-Type", "text/event-stream")
-	w.Header().Set("Cache-Control", "no-store")
-	w.Header().Set("X-Accel-Buffering", "no")
-	flush := http.NewResponseController(w).Flush
-	if flush() != nil {
-		return nil
-	}
 	for update, err := range follower.Updates(ctx) {
 		switch {
 		case err != nil && ctx.Err() == nil:

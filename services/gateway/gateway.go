@@ -49,6 +49,9 @@ func (g *Gateway) Handler() http.Handler {
 		roles  Roles // a token needs one of them
 	}{
 		"GET /v1/sessions":                {g.listSessions, Operator | Auditor},
+		"GET /v1/usage":                   {g.getUsage, Operator | Auditor},
+		"GET /v1/failures":                {g.getFailures, Operator | Auditor},
+		"GET /v1/tail":                    {g.getTail, Operator | Auditor},
 		"GET /v1/sessions/{id}":           {g.getSession, AllRoles},
 		"GET /v1/sessions/{id}/events":    {g.getEvents, AllRoles},
 		"POST /v1/sessions/{id}/messages": {traced(g.postMessage), Client | Operator},
@@ -107,7 +110,7 @@ func (g *Gateway) fail(w http.ResponseWriter, r *http.Request, err error) {
 }
 
 func respond(w http.ResponseWriter, status int, body any) error {
-	data, err := json.Marshal(body)
+	data, err := json.Marshal(body, json.Deterministic(true))
 	if err != nil {
 		return err
 	}

@@ -73,12 +73,14 @@ func (g *Gateway) getSession(w http.ResponseWriter, r *request) error {
 }
 
 func (g *Gateway) listSessions(w http.ResponseWriter, r *request) error {
-	filter, err := client.ParseFilter(r.URL.Query().Get)
-	limit, limitErr := query(r, "limit", func(text string) (uint64, error) { return strconv.ParseUint(text, 10, 31) })
-	if err := cmp.Or(err, limitErr); err != nil {
+	filter, limit, err := filterAndLimit(r)
+	if err != nil {
 		return err
 	}
-	list, err := g.Client.Page(r.Context(), api.ListRequest{Filter: filter, After: r.URL.Query().Get("after"), Limit: cmp.Or(int(limit), 100)})
+	if wantsCSV(r) {
+		return g.sessionsCSV(w, r, filter, limit)
+	}
+	list, err := g.Client.Page(r.Context(), api.ListRequest{Filter: filter, After: r.URL.Query().Get("after"), Limit: cmp.Or(limit, 100)})
 	if err != nil {
 		return err
 	}
@@ -159,11 +161,11 @@ func (g *Gateway) replay(w http.ResponseWriter, r *request) error {
 	if err != nil {
 		return err
 	}
-	divergence, err := g.Client.Replay(r.Context(), api.ReplayRequest{SessionID: r.session(), FromSnapshot: fromSnapshot})
+	found, err := g.Client.Replay(r.Context(), api.ReplayRequest{Sessions: []string{r.session()}, FromSnapshot: fromSnapshot})
 	if err != nil {
 		return err
 	}
 	var report protocol.ReplayReport
-	report.Add(divergence)
+	report.Add(found[0][0])
 	return respond(w, http.StatusOK, &report)
 }

@@ -19,7 +19,7 @@ func (k *Kernel) callCapability(e *entry, input events.Event, request *protocol.
 		Kind: string(address.Kind), Binding: events.Binding{Plugin: request.Name}, Arguments: string(request.Arguments), Ordinal: request.Ordinal,
 	}
 	provider := k.roster.Find(address, func(w *presence.Worker) bool {
-		return w.State != protocol.Rehearsing && (w.Route == request.Route || request.Route == "" && !w.Guest)
+		return !w.Dry && (w.Route == request.Route || request.Route == "" && !w.Guest)
 	})
 	caller, _ := e.State.Effect(input.Cause)
 	if provider != nil {

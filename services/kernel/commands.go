@@ -48,6 +48,12 @@ func (k *Kernel) obey(e *entry, command *api.Command, outcome *api.Outcome) erro
 	if command.Send != nil {
 		return k.send(e, command, outcome)
 	}
+	if command.Import != "" {
+		return k.graft(e, []byte(command.Import))
+	}
+	if command.Fork != nil {
+		return k.fork(e, command, outcome)
+	}
 	if command.Child != nil {
 		return k.serveParent(e, command.Actor, command.Child, outcome)
 	}

@@ -153,9 +153,14 @@ func (k *Kernel) loadTo(e *entry, find func(context.Context, string) (sessionlog
 }
 
 // feed decides on each input and commits everything as one. Inputs that the log already holds are skipped.
-func (k *Kernel) feed(e *entry, inputs ...events.Event) error {
-	var batch []events.Event
-	observed := k.observe(e)
+func (k *Kernel) feed(e *entry, inputs ...events.Event) error { return k.feedAfter(e, nil, inputs...) }
+
+// feedAfter is feed for a commit that starts with events which the state already holds.
+func (k *Kernel) feedAfter(e *entry, batch []events.Event, inputs ...events.Event) error {
+	if err := e.checkFrozen(inputs); err != nil {
+		return err
+	}
+	observed, copied := k.observe(e), len(batch)
 	ended, now := len(e.State.Ended), time.Now().UTC().Truncate(time.Microsecond)
 	for _, input := range inputs {
 		input.SessionID, input.Time = e.id, now
@@ -172,7 +177,7 @@ func (k *Kernel) feed(e *entry, inputs ...events.Event) error {
 		return nil
 	}
 	status := e.State.Status()
-	at, err := k.Log.Append(context.WithoutCancel(k.ctx), e.At, sessionlog.Standing{Status: status, Watch: status == events.Waiting && !e.State.Unattended()}, batch)
+	at, err := k.Log.Append(context.WithoutCancel(k.ctx), e.At, standing(&e.State, e.At.Frozen), batch)
 	if err != nil {
 		if e.Snapshot = nil; !errors.Is(err, sessionlog.ErrConflict) {
 			e.excuse()
@@ -183,7 +188,7 @@ func (k *Kernel) feed(e *entry, inputs ...events.Event) error {
 	}
 	e.At = at
 	e.stream.Store(at.Stream)
-	observed.committed(batch)
+	observed.committed(batch[copied:])
 	k.abortAbandoned(e, batch)
 	k.watchEffects(e, false)
 	if turn := e.State.Turn; turn != nil && (turn.Ending != nil || batch[0].Type() == events.TypeApproval) {

@@ -2,11 +2,8 @@ package recorder
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"slices"
-	"strconv"
-	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/go-json-experiment/json"
@@ -16,12 +13,15 @@ import (
 	"github.com/reel/reel/pkg/protocol"
 )
 
-// A page of the list ends after this many matches, or this many rows read.
-const pageRows, pageScan = 1000, 20_000
+// pageRows is the number of sessions, groups or clusters at which a page ends.
+const pageRows = 1000
 
 func (r *Recorder) listen() error {
 	return errors.Join(
 		serve(r, api.ListSessions, r.list),
+		serve(r, api.SumUsage, r.usage),
+		serve(r, api.ListFailures, r.failures),
+		serve(r, api.Seek, r.seek),
 		serve(r, api.ListRunning, r.running),
 		serve(r, api.GetSnapshot, func(id string) (reply api.Snapshot, err error) {
 			_, err = r.store.get(keySnapshot(id), &reply.Data)
@@ -55,49 +55,25 @@ func serve[Request, Reply any](r *Recorder, subject string, answer func(Request)
 }
 
 func (r *Recorder) list(request api.ListRequest) (list api.List, err error) {
-	ctx, cancel := context.WithTimeout(r.ctx, time.Second)
-	defer cancel()
-	if err := r.catchUp(ctx, request.Through); err != nil {
-		return list, protocol.Errorf(protocol.CodeUnavailable, "the recorder is at commit %d of %d", r.Checkpoint(), request.Through)
-	}
-	before, err := strconv.ParseUint(cmp.Or(request.After, strconv.FormatUint(request.Through+1, 10)), 10, 64)
-	if err != nil {
-		return list, protocol.Errorf(protocol.CodeInvalid, "%.40q is not a page's \"next\"", request.After)
-	}
-	iter, err := r.store.NewIter(&pebble.IterOptions{LowerBound: keyStarted(0), UpperBound: keyStarted(before)})
-	if err != nil {
-		return list, err
-	}
-	defer iter.Close()
 	limit := min(cmp.Or(max(request.Limit, 0), pageRows), pageRows)
-	for ok, read := iter.Last(), 1; ok; ok, read = iter.Prev(), read+1 {
-		var id string
-		var row row
-		if err := json.Unmarshal(iter.Value(), &id); err != nil {
-			return list, err
-		}
-		if _, err := r.store.get(keyRow(id), &row); err != nil {
-			return list, err
-		}
-		if matches(&row.Summary, &request.Filter) {
-			list.Sessions = append(list.Sessions, row.Summary)
-		}
-		if len(list.Sessions) == limit || read == pageScan {
-			list.Next = strconv.FormatUint(startedAt(iter.Key()), 10)
-			break
-		}
-	}
-	return list, iter.Error()
+	list.Next, err = r.scan(&request, func(_ *reader, row *row) (full bool, err error) {
+		list.Sessions = append(list.Sessions, row.Summary)
+		return len(list.Sessions) == limit, nil
+	})
+	return list, err
 }
 
-func matches(s *protocol.Summary, f *protocol.Filter) bool {
-	return (f.Agent == "" || f.Agent == s.Agent) &&
-		(f.User == "" || f.User == s.User) &&
-		(f.Status == "" || f.Status == s.Status) &&
-		(f.Tool == "" || slices.Contains(s.Tools, f.Tool)) &&
-		(f.Model == "" || slices.Contains(s.Models, f.Model)) &&
-		(!f.Unknown || len(s.Unknown) > 0) &&
-		!s.UpdatedAt.Before(f.Since)
+// seek finds where a tail starts. Its client may not make the consumer that this takes.
+func (r *Recorder) seek(filter protocol.Filter) (place api.Place, err error) {
+	if _, err := parseSearch(filter.Text); err != nil {
+		return place, err
+	}
+	if filter.Since.IsZero() {
+		place.After, err = r.Log.End(r.ctx)
+	} else {
+		place.After, err = r.Log.LastBefore(r.ctx, filter.Since)
+	}
+	return place, err
 }
 
 func (r *Recorder) running(partitions []int) (reply api.Running, err error) {

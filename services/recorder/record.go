@@ -19,10 +19,22 @@ type row struct {
 	// At is how far the summary goes. Last is the session's last commit, which is later only if it is damaged.
 	At   sessionlog.Position
 	Last uint64
+	// First is the session's first commit.
+	First uint64
 	// Snapshot is the seq at which a snapshot was last asked for.
 	Snapshot uint64
+	// Fork is the seq of its last fork event. What came before was spent, or failed, in another session.
+	Fork  uint64 `json:",omitzero"`
+	Turn  turn   `json:",omitzero"`
+	Rates rates  `json:",omitempty"`
 
 	needsKernel bool
+	// forking is set from a fork event to the end of its commit.
+	forking bool
+	// The pieces that this batch adds.
+	words    []byte
+	charges  []charge
+	failures []failure
 }
 
 // record writes a page of commits and the new checkpoint as one batch.
@@ -33,7 +45,7 @@ func (r *Recorder) record(commits []sessionlog.Commit) error {
 	for _, commit := range commits {
 		id := commit.SessionID
 		if rows[id] == nil {
-			rows[id] = &row{Summary: protocol.Summary{SessionID: id}}
+			rows[id] = &row{Summary: protocol.Summary{SessionID: id}, First: commit.Stream}
 			found, err := r.store.get(keyRow(id), rows[id])
 			if err == nil && !found {
 				err = set(batch, keyStarted(commit.Stream), id)
@@ -46,15 +58,9 @@ func (r *Recorder) record(commits []sessionlog.Commit) error {
 			return err
 		}
 	}
-	for id, row := range rows {
+	for _, row := range rows {
 		r.askForSnapshot(row)
-		err, running := set(batch, keyRow(id), row), keyRunning(protocol.Partition(id), id)
-		if row.needsKernel {
-			err = errors.Join(err, set(batch, running, row.Last))
-		} else {
-			err = errors.Join(err, batch.Delete(running, nil))
-		}
-		if err != nil {
+		if err := row.write(batch); err != nil {
 			return err
 		}
 	}
@@ -63,6 +69,26 @@ func (r *Recorder) record(commits []sessionlog.Commit) error {
 		return err
 	}
 	return batch.Commit(pebble.NoSync)
+}
+
+func (row *row) write(batch *pebble.Batch) error {
+	id := row.Summary.SessionID
+	err, running := set(batch, keyRow(id), row), keyRunning(protocol.Partition(id), id)
+	if row.needsKernel {
+		err = errors.Join(err, set(batch, running, row.Last))
+	} else {
+		err = errors.Join(err, batch.Delete(running, nil))
+	}
+	if len(row.words) > 0 {
+		err = errors.Join(err, batch.Set(partWords.key(row.First, row.Last), row.words, nil))
+	}
+	if len(row.charges) > 0 {
+		err = errors.Join(err, set(batch, partCharges.key(row.First, row.Last), row.charges))
+	}
+	if len(row.failures) > 0 {
+		err = errors.Join(err, set(batch, partFailures.key(row.First, row.Last), row.failures))
+	}
+	return err
 }
 
 func (r *Recorder) fold(row *row, commit sessionlog.Commit) error {
@@ -81,9 +107,22 @@ func (r *Recorder) fold(row *row, commit sessionlog.Commit) error {
 		return err
 	}
 	for i := range records {
-		summarize(summary, &records[i].Event)
+		row.add(&records[i].Event)
 	}
 	return nil
+}
+
+// add folds in the session's next event.
+func (row *row) add(e *events.Event) {
+	summarize(&row.Summary, e)
+	row.noteWords(e)
+	row.noteCharge(e)
+	row.noteFailure(e)
+	row.Turn.follow(e)
+	row.forking = e.More && (row.forking || e.Seq == row.Fork)
+	if turn := &row.Turn; turn.Message != 0 { // a hand-over or a fork may have changed them
+		row.Summary.Agents, row.Summary.Models = include(row.Summary.Agents, turn.Agent), include(row.Summary.Models, turn.Model.Plugin)
+	}
 }
 
 func summarize(s *protocol.Summary, e *events.Event) {
@@ -100,11 +139,12 @@ func summarize(s *protocol.Summary, e *events.Event) {
 		}
 	case *events.TurnStart:
 		s.Turns, s.Agent = p.Turn, p.Agent
+	case *events.Fork:
+		s.Parent, s.ForkOf = "", p.SessionID
 	case *events.ModelRequest:
 		s.Models = include(s.Models, p.Model)
 	case *events.ModelResponse:
 		s.Models = include(s.Models, p.Model)
-		s.Usage.Add(p.Usage)
 	case *events.ToolCall:
 		s.Tools = include(s.Tools, p.Name)
 	case *events.ToolResult:
@@ -116,9 +156,12 @@ func summarize(s *protocol.Summary, e *events.Event) {
 	}
 }
 
-// include adds a name to a set. Models make names up, so it takes only those of a plausible length.
+// maxName is the length of the longest plausible name. Models make names up.
+const maxName = 128
+
+// include adds a name to a set, unless it is implausible.
 func include(names []string, name string) []string {
-	if name == "" || len(name) > 128 || slices.Contains(names, name) {
+	if name == "" || len(name) > maxName || slices.Contains(names, name) {
 		return names
 	}
 	return append(names, name)

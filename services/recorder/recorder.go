@@ -1,6 +1,6 @@
-// Package recorder follows the log and keeps what can be derived from it in Pebble: the session
-// list, the sessions with work in flight, and snapshots. Deleting its directory costs only time.
-// It also feeds the log to observers.
+// Package recorder follows the log and keeps what can be derived from it in Pebble: the session list, each
+// session's words, usage and failures, the sessions with work in flight, and snapshots. Deleting its
+// directory costs only time. It also feeds the log to observers.
 package recorder
 
 import (

@@ -103,7 +103,7 @@ func TestTheListIsUpToDateAndFilters(t *testing.T) {
 	}
 	records := f.Records("ada")
 	want := protocol.Summary{
-		SessionID: "ada", Status: events.Completed, Title: "call lookup lookup", Agent: "billing", User: "ada", Labels: map[string]string{"tier": "gold"},
+		SessionID: "ada", Status: events.Completed, Title: "call lookup lookup", Agent: "billing", Agents: []string{"billing"}, User: "ada", Labels: map[string]string{"tier": "gold"},
 		Models: []string{fleet.ModelName}, Tools: []string{"lookup"}, StartedAt: records[0].Time, UpdatedAt: records[len(records)-1].Time,
 		Turns: 1, Events: uint64(len(records)), Usage: events.Usage{Input: 20, Output: 2},
 	}
@@ -234,7 +234,11 @@ func TestASnapshotStandsInForTheEventsBeforeIt(t *testing.T) {
 	must(t, invariant.SameState(want, &taken.State))
 	for _, fromSnapshot := range []bool{true, false} {
 		r := replayer.Replayer{Bus: f.Bus, Log: f.Log, Machine: f.Machine}
-		divergence, err := r.Stored(f.Context(), api.ReplayRequest{SessionID: "s", FromSnapshot: fromSnapshot})
+		recording, err := r.Read(f.Context(), "s", fromSnapshot)
+		if err != nil {
+			t.Fatal(err)
+		}
+		divergence := replayer.Replay(f.Machine, recording)
 		if err != nil || (divergence == nil) != fromSnapshot {
 			t.Errorf("from a snapshot: %v, got %+v, %v", fromSnapshot, divergence, err)
 		}

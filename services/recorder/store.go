@@ -17,7 +17,7 @@ import (
 )
 
 // layout changes whenever the keys or rows do. A directory with another is rebuilt from the log.
-const layout = 1
+const layout = 2
 
 // The keys, by their first byte.
 var keyMark = []byte("m") // the mark
@@ -27,7 +27,21 @@ func keySnapshot(id string) []byte { return append([]byte("p"), id...) } // its 
 
 // keyStarted orders sessions by their first commit, and holds the id.
 func keyStarted(stream uint64) []byte { return binary.BigEndian.AppendUint64([]byte("t"), stream) }
-func startedAt(key []byte) uint64     { return binary.BigEndian.Uint64(key[1:]) }
+
+// part is a kind of data that grows with a session. Each batch adds a piece, and none is ever rewritten.
+type part byte
+
+const (
+	partWords    part = 'w' // text, as appendWords leaves it
+	partCharges  part = 'u' // a list of charges
+	partFailures part = 'f' // a list of failures
+)
+
+// key orders pieces by their session's first commit, and then by their own last. So new keys
+// come near the end of their range, which leaves Pebble little to compact.
+func (p part) key(first, last uint64) []byte {
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(append(make([]byte, 0, 17), byte(p)), first), last)
+}
 
 // keyRunning exists while a session has work in flight, and holds the stream sequence of its last commit.
 func keyRunning(partition int, id string) []byte { return append([]byte{'r', byte(partition)}, id...) }
@@ -76,8 +90,7 @@ func openStore(ctx context.Context, opts Options) (_ *store, checkpoint uint64, 
 }
 
 func (s *store) open(opts Options, end uint64) (err error) {
-	// With no FS, Pebble starts a goroutine that a failed Open leaves behind.
-	if s.DB, err = pebble.Open(opts.Dir, &pebble.Options{FS: vfs.Default, DisableWAL: true, Logger: pebbleLog{opts.Logger}}); err != nil {
+	if s.DB, err = pebble.Open(opts.Dir, pebbleOptions(opts.Logger)); err != nil {
 		return err
 	}
 	found := s.mark
@@ -89,6 +102,11 @@ func (s *store) open(opts Options, end uint64) (err error) {
 	}
 	s.mark, s.opened = found, found.Checkpoint
 	return nil
+}
+
+func pebbleOptions(logger *slog.Logger) *pebble.Options {
+	// With no FS, Pebble starts a goroutine that a failed Open leaves behind. Larger flushes mean fewer compactions.
+	return &pebble.Options{FS: vfs.Default, DisableWAL: true, MemTableSize: 16 << 20, Logger: pebbleLog{logger}}
 }
 
 func (s *store) get(key []byte, value any) (found bool, err error) {

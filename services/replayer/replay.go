@@ -47,7 +47,7 @@ func Replay(machine *session.Machine, recording *Recording) *protocol.Divergence
 		for i := range decided {
 			switch {
 			case i == len(rest) && recording.Damage != nil:
-				return damaged(recording.Damage)
+				return protocol.Damaged(recording.Damage)
 			case i == len(rest):
 				return diverge(nil, &decided[i])
 			case !same(&rest[i].Event, &decided[i]):
@@ -57,7 +57,7 @@ func Replay(machine *session.Machine, recording *Recording) *protocol.Divergence
 		rest = rest[len(decided):]
 	}
 	if recording.Damage != nil {
-		return damaged(recording.Damage)
+		return protocol.Damaged(recording.Damage)
 	}
 	if open := state.Effects(); len(open) > 0 && !recording.Live && state.Status() == events.Running {
 		_, err := worker.Rehearse(protocol.Rehearsal{Work: state.Work(open[0], nil)})
@@ -122,12 +122,8 @@ func diverge(recorded, decided *events.Event) *protocol.Divergence {
 
 func refused(input *events.Event, err error) *protocol.Divergence {
 	if damage, ok := errors.AsType[*events.CorruptError](err); ok {
-		return damaged(damage)
+		return protocol.Damaged(damage)
 	}
 	return &protocol.Divergence{SessionID: input.SessionID, Seq: input.Seq, Kind: protocol.DivergedDecision,
 		Reason: fmt.Sprintf("replay refuses this %s: %v", input.Type(), err)}
-}
-
-func damaged(damage *events.CorruptError) *protocol.Divergence {
-	return &protocol.Divergence{SessionID: damage.SessionID, Seq: damage.Seq, Kind: protocol.DivergedDamaged, Reason: damage.Reason}
 }

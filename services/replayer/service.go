@@ -28,24 +28,24 @@ type Replayer struct {
 	Machine *session.Machine
 }
 
-// Stored returns a stored session's first divergence, or nil.
-func (r *Replayer) Stored(ctx context.Context, request api.ReplayRequest) (*protocol.Divergence, error) {
-	if err := events.CheckSessionID(request.SessionID); err != nil {
+// Read returns a stored session's recording: all of it, or what follows the recorder's snapshot.
+func (r *Replayer) Read(ctx context.Context, id string, fromSnapshot bool) (*Recording, error) {
+	if err := events.CheckSessionID(id); err != nil {
 		return nil, protocol.Errorf(protocol.CodeInvalid, "%v", err)
 	}
 	from := &snapshot.Snapshot{}
-	if request.FromSnapshot {
-		from = snapshot.Fetch(ctx, r.Bus, request.SessionID)
+	if fromSnapshot {
+		from = snapshot.Fetch(ctx, r.Bus, id)
 	}
-	records, err := r.Log.Read(ctx, request.SessionID, &from.At)
+	records, err := r.Log.Read(ctx, id, &from.At)
 	damage, damaged := errors.AsType[*events.CorruptError](err)
 	switch {
 	case err != nil && !damaged:
 		return nil, err
 	case err == nil && from.At.Seq == 0:
-		return nil, session.NotFound(request.SessionID)
+		return nil, session.NotFound(id)
 	}
-	return Replay(r.Machine, &Recording{From: from.State, Events: records, Damage: damage, Live: true}), nil
+	return &Recording{From: from.State, Events: records, Damage: damage, Live: true}, nil
 }
 
 // Serve answers replay requests over NATS, until stop is called.
@@ -63,13 +63,13 @@ func (r *Replayer) Serve() (stop func(), err error) {
 			_ = sub.Drain()
 		}
 	}
-	for range runtime.GOMAXPROCS(0) { // each member of the queue replays one session at a time
+	for range runtime.GOMAXPROCS(0) { // each member of the queue does one share at a time
 		sub, err := r.Bus.Conn.QueueSubscribe(api.Replay, api.ReplayerQueue, func(msg *nats.Msg) {
 			var request api.ReplayRequest
 			var reply api.Replayed
 			err := json.Unmarshal(msg.Data, &request)
 			if err == nil {
-				reply.Divergence, err = r.Stored(ctx, request)
+				reply.Divergences, err = r.share(ctx, request)
 			}
 			reply.Verdict = protocol.Refuse(err)
 			_ = r.Bus.Publish(msg.Reply, &reply)

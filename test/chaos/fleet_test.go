@@ -23,6 +23,7 @@ import (
 	"github.com/reel/reel/pkg/protocol"
 	"github.com/reel/reel/services/gateway"
 	"github.com/reel/reel/services/kernel"
+	memoryworker "github.com/reel/reel/services/memory-worker"
 	modelworker "github.com/reel/reel/services/model-worker"
 	"github.com/reel/reel/services/recorder"
 	"github.com/reel/reel/services/replayer"
@@ -36,7 +37,7 @@ var (
 )
 
 // services are those that a turn with a model and tools passes through, or that follow its log.
-var services = []string{gateway.Name, kernel.Name, modelworker.Name, toolworker.Name, recorder.Name, replayer.Name}
+var services = []string{gateway.Name, kernel.Name, modelworker.Name, toolworker.Name, memoryworker.Name, recorder.Name, replayer.Name}
 
 const pollEvery = 100 * time.Millisecond
 

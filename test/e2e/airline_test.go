@@ -157,7 +157,8 @@ func TestAirlineConversationsRunAndReplay(t *testing.T) {
 	a, site := loadAirline(t), harness.NewSite(t)
 	provider := harness.NewProvider(t, a.model)
 	system, _ := json.Marshal(a.all[0].messages[0].Content)
-	site.Write("reel.yaml", harness.Config(provider, a.tools()...)+"    system: "+string(system)+"\n")
+	config := harness.Config(provider, a.tools()...) + "    system: " + string(system) + "\n"
+	site.Write("reel.yaml", config)
 	server := site.Serve()
 	if err := a.play(server.API); err != nil {
 		t.Fatal(err)
@@ -171,6 +172,11 @@ func TestAirlineConversationsRunAndReplay(t *testing.T) {
 		equal(t, "identical sessions of "+what, report.Identical, 120)
 		contains(t, site.Run("verify", what).Expect(0).Stdout, "120 verified")
 	}
+	a.checkBacktests(site)
+	imported := harness.NewSite(t)
+	imported.Write("reel.yaml", config)
+	imported.Run("import", testenv.Shared(t, "data/airline/conversations.jsonl")).Expect(0)
+	a.checkBacktests(imported)
 	equal(t, "model calls, replays included", provider.Count(), 1698+120)
 	equal(t, "tool calls, replays included", a.toolCalls.Load(), 810)
 

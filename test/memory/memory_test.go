@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/reel/reel/internal/api"
+	"github.com/reel/reel/services/replayer"
 	"github.com/reel/reel/pkg/plugin"
 )
 
@@ -32,7 +32,11 @@ func TestSaveRecallForgetAndReplay(t *testing.T) {
 		s.embeddings.Take()
 		for _, session := range s.sessions {
 			s.Check(session)
-			if divergence, err := s.front.Replayer().Stored(s.Context(), api.ReplayRequest{SessionID: session}); divergence != nil || err != nil {
+			recording, err := s.front.Replayer().Read(s.Context(), session, false)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if divergence := replayer.Replay(s.front.Machine, recording); divergence != nil {
 				s.t.Errorf("replay of %s: %+v, %v", session, divergence, err)
 			}
 		}

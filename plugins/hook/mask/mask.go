@@ -58,6 +58,8 @@ func newHook(_ plugin.Env, s settings) (*hook, error) {
 	return h, s.Tools.Check("tools")
 }
 
+func (h *hook) Needs() plugin.Needs { return plugin.Needs{Tools: h.tools.Names()} }
+
 func (h *hook) Advise(_ context.Context, turn *plugin.Turn) (events.Advice, error) {
 	if !h.tools.Cover(turn.Call.Name) {
 		return events.Advice{}, nil

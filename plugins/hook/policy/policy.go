@@ -36,6 +36,13 @@ func newHook(_ plugin.Env, s settings) (*hook, error) {
 	return h, nil
 }
 
+func (h *hook) Needs() (needs plugin.Needs) {
+	for _, r := range h.rules {
+		needs.Tools = append(needs.Tools, r.Tools.Names()...)
+	}
+	return needs
+}
+
 // Advise returns an error, which denies the call, if a rule cannot be evaluated. To pass over it could let through what it is there to stop.
 func (h *hook) Advise(_ context.Context, turn *plugin.Turn) (events.Advice, error) {
 	facts := expr.About(turn)

@@ -36,6 +36,8 @@ func Factory() plugin.Factory {
 	})
 }
 
+func (h *hook) Needs() plugin.Needs { return plugin.Needs{Tools: h.Tools.Names()} }
+
 // Advise leaves alone a result with no list, such as "nothing found".
 func (h *hook) Advise(_ context.Context, turn *plugin.Turn) (events.Advice, error) {
 	if !h.Tools.Match(turn.Call.Name) || turn.Result.IsError {

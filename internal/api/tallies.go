@@ -1,0 +1,60 @@
+package api
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// UsageRows sums rows by group. The recorder does so for a page, and its client across pages.
+type UsageRows map[string]protocol.UsageRow
+
+// Add adds a row to its group.
+func (rows UsageRows) Add(row protocol.UsageRow) {
+	key := fmt.Sprintf("%q", row.Group) // fmt sorts a map's keys
+	row.Add(rows[key].Tally)
+	rows[key] = row
+}
+
+// Clusters merges failures by cause.
+type Clusters map[protocol.Cause]protocol.Cluster
+
+// Add merges in the failures of other sessions.
+func (clusters Clusters) Add(other protocol.Cluster) {
+	cluster := clusters[other.Cause]
+	cluster.Add(other)
+	clusters[other.Cause] = cluster
+}
+
+// Zone is a time zone as its offsets from UTC, the latest first. A name would not do: the local zone has none.
+type Zone []Offset
+
+// Offset is the seconds east of UTC from a time on.
+type Offset struct {
+	From    time.Time `json:"from"`
+	Seconds int       `json:"seconds"`
+}
+
+// ZoneOf returns the zone of a time, from then back to 2020.
+func ZoneOf(t time.Time) (zone Zone) {
+	for {
+		_, seconds := t.Zone()
+		from, _ := t.ZoneBounds()
+		if from.Year() < 2020 {
+			return append(zone, Offset{Seconds: seconds})
+		}
+		zone, t = append(zone, Offset{from.UTC(), seconds}), from.Add(-time.Second)
+	}
+}
+
+// Day returns the date that a time has in the zone.
+func (z Zone) Day(t time.Time) string {
+	for _, offset := range z {
+		if !t.Before(offset.From) {
+			t = t.Add(time.Duration(offset.Seconds) * time.Second)
+			break
+		}
+	}
+	return t.UTC().Format(time.DateOnly)
+}

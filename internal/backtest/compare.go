@@ -1,0 +1,191 @@
+package backtest
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// compare notes how a decision differs from the recorded one in its place. Either may be nil.
+func (r *run) compare(recorded, decided *fact) {
+	if !r.going() {
+		return
+	}
+	d := protocol.Divergence{Kind: protocol.DivergedDecision, Seq: r.seq, Recorded: recorded.String(), Decided: decided.String()}
+	switch some := cmp.Or(recorded, decided); {
+	case recorded == nil && some.who.Point != "":
+		return // a new question, for improvise
+	case recorded == nil && r.recorded.facts[place{turn: some.turn, kind: events.TypeTurnEnd}] == nil && some.kind != events.TypeTurnEnd:
+		return // the recording ends before it could say
+	case some.kind == events.TypeToolCall:
+		d.Cause = callChange(recorded, decided)
+	case some.kind == events.TypeTurnEnd:
+		d.Cause = endChange(recorded, decided)
+	case decided == nil:
+		d.Cause = "the model is no longer asked"
+	case recorded == nil:
+		recorded = r.recorded.facts[place{turn: some.turn, kind: events.TypeTurnEnd}]
+		d.Cause, d.Recorded = "the turn goes on where it had ended", recorded.String()
+	default:
+		r.compareRequests(recorded, decided)
+	}
+	if d.Cause != "" {
+		if d.Reason = d.Cause; decided != nil && decided.detail != "" {
+			d.Reason += ": " + decided.detail
+		}
+		if recorded != nil {
+			d.Seq = recorded.seq
+		}
+		r.note(d)
+	}
+}
+
+func callChange(recorded, decided *fact) string {
+	switch {
+	case recorded == nil:
+		return decided.tool + " is now called"
+	case decided == nil:
+		return recorded.tool + " is no longer called"
+	case recorded.fate == decided.fate && (decided.fate == refused || sameArguments(recorded.arguments, decided.arguments)):
+		return ""
+	case recorded.fate == decided.fate:
+		return decided.tool + " gets other arguments"
+	case decided.fate == waits:
+		return decided.tool + " now needs approval"
+	case decided.fate == refused:
+		return decided.tool + " is now refused"
+	case recorded.fate == waits:
+		return decided.tool + " no longer needs approval"
+	}
+	return decided.tool + " is no longer refused"
+}
+
+func endChange(recorded, decided *fact) string {
+	switch {
+	case decided == nil:
+		return "the turn no longer ends"
+	case recorded == nil || recorded.status != decided.status:
+		return "the turn now ends as " + string(decided.status)
+	case recorded.steps != decided.steps:
+		return "the turn ends sooner"
+	}
+	return ""
+}
+
+func (r *run) compareRequests(recorded, decided *fact) {
+	d := protocol.Divergence{Kind: protocol.DivergedInput, Seq: recorded.seq}
+	answer := r.recorded.response(recorded.place)
+	if was, now := modelOf(answer), r.Candidate.Models[decided.model]; was != "" && now != "" && was != now {
+		d.Cause, d.Recorded, d.Decided = "another model is asked", was, now
+	} else if recorded.model != decided.model && (was == "" || was != now) && answer != nil && answer.Request.Adapter != "" {
+		d.Cause, d.Recorded, d.Decided = "another model is asked", recorded.model, decided.model
+	} else if recorded.digest != decided.digest && r.found == nil {
+		d.Cause, d.Recorded, d.Decided = contextChange(&recorded.context, &decided.context)
+	}
+	if d.Reason = d.Cause; d.Cause != "" {
+		r.note(d)
+	}
+	if r.Live != nil && answer != nil && recorded.who.Point == "" {
+		r.askAgain(recorded, decided, answer)
+	}
+}
+
+// modelOf returns the provider's model that a recorded request named, if its adapter kept that.
+func modelOf(response *events.ModelResponse) string {
+	var params struct {
+		Model string `json:"model"`
+	}
+	if response != nil {
+		_ = json.Unmarshal([]byte(response.Request.Params), &params)
+	}
+	return params.Model
+}
+
+// contextChange names the first difference between two contexts, and shows both sides of it.
+func contextChange(was, now *events.Context) (cause, recorded, decided string) {
+	if was.System != now.System {
+		recorded, decided = differing(was.System, now.System)
+		return "the system prompt changed", recorded, decided
+	}
+	for _, tool := range slices.Concat(was.Tools, now.Tools) {
+		if before, after := toolText(was.Tools, tool.Name), toolText(now.Tools, tool.Name); before != after {
+			recorded, decided = differing(before, after)
+			return "the model is shown the tool " + tool.Name + " differently", recorded, decided
+		}
+	}
+	for i := range max(len(was.Messages), len(now.Messages)) {
+		if i >= len(was.Messages) || i >= len(now.Messages) || !reflect.DeepEqual(was.Messages[i], now.Messages[i]) {
+			recorded, decided = differing(messageText(was.Messages, i), messageText(now.Messages, i))
+			return "the conversation that the model sees changed", recorded, decided
+		}
+	}
+	return "the order of the tools changed", "", ""
+}
+
+func toolText(tools []events.ToolSpec, name string) string {
+	i := slices.IndexFunc(tools, func(tool events.ToolSpec) bool { return tool.Name == name })
+	if i < 0 {
+		return ""
+	}
+	parameters := tools[i].Parameters.Clone()
+	_ = parameters.Canonicalize()
+	return fmt.Sprintf("%s: %s %s", name, tools[i].Description, string(parameters))
+}
+
+func messageText(messages []events.Message, i int) string {
+	if i >= len(messages) {
+		return ""
+	}
+	return string(messages[i].Role) + ": " + messages[i].Content
+}
+
+// differing returns two texts from shortly before where they part.
+func differing(a, b string) (string, string) {
+	const lead, width = 40, 200
+	common := 0
+	for common < min(len(a), len(b)) && a[common] == b[common] {
+		common++
+	}
+	excerpt := func(text string) string {
+		if text == "" {
+			return "nothing"
+		}
+		if common > lead {
+			text = "…" + strings.ToValidUTF8(text[common-lead:], "")
+		}
+		return shorten(text, width)
+	}
+	return excerpt(a), excerpt(b)
+}
+
+func shorten(text string, width int) string {
+	if start := fmt.Sprintf("%.*s", width, text); len(start) < len(text) {
+		return start + "…"
+	}
+	return text
+}
+
+func (f *fact) String() string {
+	var text string
+	switch {
+	case f == nil:
+		return "nothing"
+	case f.kind == events.TypeToolCall:
+		text = fmt.Sprintf("%s %s %s", f.tool, shorten(f.arguments, 200), f.fate)
+	case f.kind == events.TypeTurnEnd:
+		text = fmt.Sprintf("turn %d ends as %s after step %d", f.turn, f.status, f.steps)
+	default:
+		text = fmt.Sprintf("turn %d asks %s for step %d", f.turn, f.model, f.step)
+	}
+	if f.detail != "" {
+		text += ": " + shorten(f.detail, 300)
+	}
+	return text
+}

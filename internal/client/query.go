@@ -1,0 +1,135 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/reel/reel/internal/api"
+	"github.com/reel/reel/internal/bus"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// askRecorder waits for as long as a recorder answers "unavailable", which means that it is rebuilding.
+func askRecorder[R bus.Reply](ctx context.Context, c *Client, subject string, request any) (R, error) {
+	for {
+		attempt, cancel := context.WithTimeout(ctx, patience)
+		reply, err := bus.Insist[R](attempt, c.Bus, subject, request)
+		cancel()
+		if ctx.Err() == nil && protocol.Is(err, protocol.CodeUnavailable) {
+			continue
+		}
+		if err != nil && reply.Refusal() == nil {
+			err = fmt.Errorf("no recorder answered: %w", err)
+		}
+		return reply, err
+	}
+}
+
+type page interface {
+	bus.Reply
+	Following() string
+}
+
+// pages yields a recorder's answers to a request, as of now or later. at is the part of the request that pages.
+func pages[P page](ctx context.Context, c *Client, subject string, request any, at *api.ListRequest) iter.Seq2[P, error] {
+	return func(yield func(P, error) bool) {
+		var reply P
+		var err error
+		for at.Through, err = c.Log.End(ctx); ; at.After = reply.Following() {
+			if err == nil {
+				reply, err = askRecorder[P](ctx, c, subject, request)
+			}
+			if !yield(reply, err) || err != nil || reply.Following() == "" {
+				return
+			}
+		}
+	}
+}
+
+// Page returns one page of the session list, as of now or later. Only the last can be empty.
+func (c *Client) Page(ctx context.Context, request api.ListRequest) (list api.List, err error) {
+	for list, err = range pages[api.List](ctx, c, api.ListSessions, &request, &request) {
+		if len(list.Sessions) > 0 {
+			break
+		}
+	}
+	return list, err
+}
+
+// Sessions yields every session that passes the filter, the latest to start first.
+func (c *Client) Sessions(ctx context.Context, filter protocol.Filter) iter.Seq2[protocol.Summary, error] {
+	return func(yield func(protocol.Summary, error) bool) {
+		request := api.ListRequest{Filter: filter}
+		for list, err := range pages[api.List](ctx, c, api.ListSessions, &request, &request) {
+			if err != nil {
+				yield(protocol.Summary{}, err)
+				return
+			}
+			for _, summary := range list.Sessions {
+				if !yield(summary, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// List returns the first sessions that Sessions yields, or with a limit of 0 all.
+func (c *Client) List(ctx context.Context, filter protocol.Filter, limit int) (found []protocol.Summary, err error) {
+	for summary, err := range c.Sessions(ctx, filter) {
+		if err != nil {
+			return nil, err
+		}
+		if found = append(found, summary); len(found) == limit {
+			break
+		}
+	}
+	return found, nil
+}
+
+// Usage sums what the sessions that pass a filter have used. Days are those of the local time zone.
+func (c *Client) Usage(ctx context.Context, filter protocol.Filter, by []protocol.Dimension) (protocol.UsageReport, error) {
+	report, rows := protocol.UsageReport{By: by}, api.UsageRows{}
+	request := api.UsageRequest{ListRequest: api.ListRequest{Filter: filter}, By: by, Zone: api.ZoneOf(time.Now())}
+	for page, err := range pages[api.Usage](ctx, c, api.SumUsage, &request, &request.ListRequest) {
+		if err != nil {
+			return report, err
+		}
+		report.Total.Add(page.Total)
+		for _, row := range page.Rows {
+			rows.Add(row)
+		}
+	}
+	report.Rows = slices.SortedFunc(maps.Values(rows), func(a, b protocol.UsageRow) (order int) {
+		for _, d := range by {
+			order = cmp.Or(order, cmp.Compare(a.Group[d], b.Group[d]))
+		}
+		return order
+	})
+	return report, nil
+}
+
+// Failures clusters what has failed in the sessions that pass a filter, the commonest cause first. A limit of 0 is none.
+func (c *Client) Failures(ctx context.Context, filter protocol.Filter, limit int) ([]protocol.Cluster, error) {
+	clusters, request := api.Clusters{}, api.ListRequest{Filter: filter}
+	for page, err := range pages[api.Failures](ctx, c, api.ListFailures, &request, &request) {
+		if err != nil {
+			return nil, err
+		}
+		for _, cluster := range page.Clusters {
+			clusters.Add(cluster)
+		}
+	}
+	sorted := slices.SortedFunc(maps.Values(clusters), func(a, b protocol.Cluster) int {
+		return cmp.Or(b.Count-a.Count, b.LastAt.Compare(a.LastAt), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Tool, b.Tool), cmp.Compare(a.Pattern, b.Pattern))
+	})
+	if limit > 0 && limit < len(sorted) {
+		sorted = sorted[:limit]
+	}
+	return sorted, nil
+}

@@ -1,0 +1,92 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/reel/reel/internal/client"
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// The two forms that events are sent in.
+const eventStream, jsonLines = "text/event-stream", "application/x-ndjson"
+
+func accepts(r *request, mediaType string) bool {
+	return strings.Contains(r.Header.Get("Accept"), mediaType)
+}
+
+// openStream sends the headers of a response that has no end. Its context ends with the request, or at a shutdown.
+func (g *Gateway) openStream(w http.ResponseWriter, r *request, mediaType string) (ctx context.Context, flush func() error, done func()) {
+	ctx, cancel := context.WithCancel(r.Context())
+	unhook := context.AfterFunc(g.Closing, cancel)
+	w.Header().Set("Content-Type", mediaType)
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Accel-Buffering", "no")
+	if flush = http.NewResponseController(w).Flush; flush() != nil {
+		cancel()
+	}
+	return ctx, flush, func() {
+		unhook()
+		cancel()
+	}
+}
+
+func (g *Gateway) getTail(w http.ResponseWriter, r *request) error {
+	filter, err := client.ParseFilter(r.URL.Query().Get)
+	types, typesErr := client.ParseTypes(r.URL.Query()["type"])
+	if err := cmp.Or(err, typesErr); err != nil {
+		return err
+	}
+	tail, err := g.Client.Tail(r.Context(), filter, types)
+	if err != nil {
+		return err
+	}
+	if text := cmp.Or(r.Header.Get("Last-Event-ID"), r.URL.Query().Get("after")); text != "" {
+		if tail.After, err = strconv.ParseUint(text, 10, 63); err != nil {
+			return protocol.Errorf(protocol.CodeInvalid, "%.40q is not an id to resume after", text)
+		}
+	}
+	mediaType := jsonLines
+	if accepts(r, eventStream) {
+		mediaType = eventStream
+	}
+	ctx, flush, done := g.openStream(w, r, mediaType)
+	defer done()
+	for records, err := range tail.Commits(ctx) {
+		if mediaType == eventStream {
+			writeCommit(w, tail.After, records, err)
+		} else {
+			for _, record := range records {
+				_, _ = fmt.Fprintf(w, "%s\n", record.Line)
+			}
+		}
+		if err != nil {
+			g.Logger.Warn("a tail cannot read the log", "error", err)
+		}
+		if flush() != nil {
+			break
+		}
+	}
+	return nil
+}
+
+// writeCommit gives the id to a commit's last event, so that a client that resumes misses none.
+func writeCommit(w io.Writer, stream uint64, records []events.Record, err error) {
+	for i, record := range records {
+		if i == len(records)-1 {
+			_, _ = fmt.Fprintf(w, "id: %d\n", stream)
+		}
+		_, _ = fmt.Fprintf(w, "data: %s\n\n", record.Line)
+	}
+	if err != nil {
+		writeNamed(w, "error", protocol.Refuse(err))
+	} else if len(records) == 0 {
+		_, _ = fmt.Fprintf(w, "id: %d\n\n", stream) // a sign of life, which also moves the client past what was not picked
+	}
+}

@@ -1,0 +1,136 @@
+//go:build unix
+
+package recorder
+
+import (
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/reel/reel/internal/api"
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// fixture is a recorder's store with no log behind it.
+type fixture struct {
+	*Recorder
+	b      *testing.B
+	texts  []string
+	commit uint64
+}
+
+func check(b *testing.B, err error) {
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+// newFixture makes texts of 1 KB from random words, which compress less than real ones.
+func newFixture(b *testing.B, word func(n int) string) *fixture {
+	db, err := pebble.Open(b.TempDir(), pebbleOptions(slog.New(slog.DiscardHandler)))
+	check(b, err)
+	b.Cleanup(func() { _ = db.Close() })
+	f, random := &fixture{Recorder: &Recorder{ctx: b.Context(), store: &store{DB: db}}, b: b}, rand.New(rand.NewPCG(1, 1))
+	for range 1000 {
+		var text strings.Builder
+		for text.Len() < 1000 {
+			text.WriteString(word(random.IntN(3000)))
+		}
+		f.texts = append(f.texts, text.String())
+	}
+	return f
+}
+
+func latin(n int) string   { return strconv.FormatInt(int64(n)*7919, 36) + " " }
+func chinese(n int) string { return string(rune('一' + n)) }
+
+// session records a session of ten steps, at the worst rate: a batch for each.
+func (f *fixture) session(indexed bool) {
+	row := &row{Summary: protocol.Summary{SessionID: fmt.Sprint("s", f.commit)}, First: f.commit + 1}
+	for step := range uint64(10) {
+		f.commit++
+		row.Last, row.words, row.charges = f.commit, nil, nil
+		for i, payload := range []events.Payload{
+			&events.ModelRequest{Model: "model"}, million, &events.ToolCall{Name: "lookup", Arguments: `{"id":1042}`},
+			&events.ToolResult{Content: f.texts[f.commit%1000]},
+		} {
+			seq := 4*step + uint64(i) + 1
+			if e := (events.Event{Seq: seq, Cause: seq - 1, Time: time.Unix(1800000000, 123456789), Payload: payload}); indexed {
+				row.add(&e)
+			} else {
+				summarize(&row.Summary, &e)
+			}
+		}
+		batch := f.store.NewBatch()
+		if check(f.b, row.write(batch)); step == 0 {
+			check(f.b, set(batch, keyStarted(row.First), row.Summary.SessionID))
+		}
+		check(f.b, batch.Commit(pebble.NoSync))
+		check(f.b, batch.Close())
+	}
+	f.checkpoint.Store(f.commit)
+}
+
+// cpu counts Pebble's flushes and compactions too, and not what else the machine does.
+func cpu(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+func BenchmarkRecord(b *testing.B) {
+	for _, c := range []struct {
+		name    string
+		word    func(int) string
+		indexed bool
+	}{{"summary", latin, false}, {"latin", latin, true}, {"chinese", chinese, true}} {
+		b.Run(c.name, func(b *testing.B) {
+			f := newFixture(b, c.word)
+			before := cpu(b)
+			for b.Loop() {
+				f.session(c.indexed)
+			}
+			check(b, f.store.Flush())
+			b.ReportMetric(float64((cpu(b)-before).Microseconds())/float64(f.commit), "cpu-µs/step")
+		})
+	}
+}
+
+func BenchmarkQuery(b *testing.B) {
+	f := newFixture(b, latin)
+	for range 10_000 {
+		f.session(true)
+	}
+	check(b, f.store.Compact(b.Context(), []byte{0}, []byte{0xff}, false))
+	for name, ask := range map[string]func(api.ListRequest) (string, error){
+		"text": func(request api.ListRequest) (string, error) {
+			request.Text = "absent"
+			list, err := f.list(request)
+			return list.Next, err
+		},
+		"usage": func(request api.ListRequest) (string, error) {
+			usage, err := f.usage(api.UsageRequest{ListRequest: request, By: []protocol.Dimension{protocol.ByModel, protocol.ByDay}})
+			return usage.Next, err
+		},
+	} {
+		b.Run(name, func(b *testing.B) {
+			before := cpu(b)
+			for b.Loop() {
+				for request, more := (api.ListRequest{Through: f.commit}), true; more; more = request.After != "" {
+					var err error
+					request.After, err = ask(request)
+					check(b, err)
+				}
+			}
+			b.ReportMetric(float64((cpu(b)-before).Milliseconds())/float64(b.N), "cpu-ms/op")
+		})
+	}
+}
