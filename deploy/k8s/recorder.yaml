@@ -1,4 +1,5 @@
 # Keeps the session list and snapshots. Each replica holds everything, and its volume only saves a rebuild from the log.
+# It also runs the config's observers. Put their keys in the Secret "recorder". Only /data can be written, so a jsonl path belongs there.
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -17,9 +18,10 @@ spec:
       containers:
         - name: reel
           image: reel
-          args: [serve, recorder, --nats, "tls://nats:4222", --listen, "0.0.0.0:7470", --data, /data]
+          args: [serve, recorder, --nats, "tls://nats:4222", --listen, "0.0.0.0:7470", --data, /data, --config, /etc/reel/reel.yaml]
           envFrom:
             - configMapRef: {name: reel-env}
+            - secretRef: {name: recorder, optional: true}
           env:
             - {name: REEL_NATS_USER, value: recorder}
             - name: REEL_NATS_PASSWORD
@@ -30,6 +32,10 @@ spec:
             limits: {cpu: "2", memory: 1Gi}
           volumeMounts:
             - {name: data, mountPath: /data}
+            - {name: config, mountPath: /etc/reel, readOnly: true}
+      volumes:
+        - name: config
+          configMap: {name: reel-config}
   volumeClaimTemplates:
     - metadata: {name: data}
       spec:

@@ -28,7 +28,8 @@ func must(t *testing.T, err error) {
 
 func password(user string) string { return "password-of-" + user }
 
-// guarded is a server with the shipped accounts and two teams: billing serves invoices, and shipping serves parcels.
+// guarded is a server with the shipped accounts and three teams: billing serves invoices, shipping serves parcels,
+// and analytics runs the observer ledger. The tool worker may run the observer meter.
 type guarded struct {
 	t   *testing.T
 	url string
@@ -41,14 +42,20 @@ func startGuarded(t *testing.T, adjust ...func(*server.Options)) guarded {
 		return string(text)
 	}
 	// The teams are added as teams.conf and docs/access.md say.
-	_, example, _ := strings.Cut(read("teams.conf"), "\n\n")
-	billing := regexp.MustCompile(`(?m)^# `).ReplaceAllString(example, "")
+	_, examples, _ := strings.Cut(read("teams.conf"), "\n\n")
+	billing, analytics, _ := strings.Cut(regexp.MustCompile(`(?m)^# `).ReplaceAllString(examples, ""), "\n\n")
 	shipping := strings.NewReplacer("BILLING", "SHIPPING", "billing", "shipping", "invoices", "parcels").Replace(billing)
-	accounts := strings.Replace(read("accounts.conf"), "# Teams' dry-run subjects go here.",
-		`{service: {account: BILLING, subject: "reel.dry.tool.invoices"}}`, 1)
+	accounts := strings.NewReplacer(
+		"# Teams' dry-run subjects go here.", `{service: {account: BILLING, subject: "reel.dry.tool.invoices"}}`,
+		"# Observers' event subjects go here.", `{service: {account: ANALYTICS, subject: "reel.to.observer.ledger.events.*"}}
+			{service: {account: TOOL_WORKER, subject: "reel.to.observer.meter.events.*"}}`,
+		"# The event subjects of tools that subscribe go here.",
+		`{service: "reel.to.observer.meter.events.*", accounts: [RECORDER], response_threshold: "2m"}`,
+		"# The beat subjects of tools that subscribe go here.", `{service: {account: REEL, subject: "reel.from.observer.meter.beat"}}`,
+	).Replace(read("accounts.conf"))
 
 	site, variable := harness.NewSite(t), regexp.MustCompile(`\$NATS_PASSWORD_(\w+)`)
-	for name, text := range map[string]string{"accounts.conf": accounts, "teams.conf": billing + shipping} {
+	for name, text := range map[string]string{"accounts.conf": accounts, "teams.conf": billing + "\n" + shipping + "\n" + analytics} {
 		site.Write(name, variable.ReplaceAllStringFunc(text, func(match string) string {
 			return password(strings.ToLower(strings.ReplaceAll(variable.FindStringSubmatch(match)[1], "_", "-")))
 		}))

@@ -98,6 +98,8 @@ func TestAFleetWorksWithOnlyItsRights(t *testing.T) {
 		t.Errorf("the auditor listed %d sessions", len(sessions))
 	}
 	auditor.Audit()
+	operator.Run("replay", "held", "--against", "reel.yaml", "--fleet").Expect(0)
+	auditor.Run("replay", "held", "--against", operator.Path("reel.yaml"), "--fleet").Expect(0)
 	alive := auditor.Run("workers").Expect(0).Stdout
 	for _, name := range []string{"kernel", "recorder", "replayer", "gateway", "model", "refund", "invoices"} {
 		if !strings.Contains(alive, name) {

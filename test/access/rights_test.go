@@ -2,6 +2,7 @@ package access_test
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -15,7 +16,7 @@ import (
 )
 
 // outsiders is every user outside the log's account.
-var outsiders = strings.Fields("gateway model-worker tool-worker memory-worker recorder replayer operator auditor billing shipping")
+var outsiders = strings.Fields("gateway model-worker tool-worker memory-worker recorder replayer operator auditor billing shipping analytics")
 
 // ear is a connection that subscribes to everything.
 type ear struct {
@@ -63,6 +64,9 @@ func TestWhoMaySayWhat(t *testing.T) {
 			"reel.from.tool.invoices.delta.s":  "tool-worker memory-worker",
 			"reel.from.tool.parcels.1":         "tool-worker memory-worker shipping",
 			"reel.from.tool.parcels.beat":      "tool-worker memory-worker shipping",
+			"reel.from.observer.ledger.beat":   "analytics",
+			"reel.from.observer.meter.beat":    "tool-worker",
+			"reel.from.observer.other.beat":    "",
 			"$JS.API.STREAM.MSG.GET.REEL_LOG":  "gateway memory-worker recorder replayer operator auditor",
 			"$JS.API.STREAM.CREATE.REEL_LOG":   "",
 			"$JS.API.STREAM.UPDATE.REEL_LOG":   "",
@@ -151,9 +155,9 @@ func TestAReplyStaysInTheAskersAccount(t *testing.T) {
 	}
 }
 
-func TestTheReplayerReachesDryRunWorkers(t *testing.T) {
+func TestBacktestsReachDryRunWorkers(t *testing.T) {
 	g := startGuarded(t)
-	replayer := g.connect("replayer")
+	askers := []*nats.Conn{g.connect("replayer"), g.connect("operator"), g.connect("auditor")}
 	for subject, user := range map[string]string{
 		"reel.dry.tool.invoices": "billing", "reel.dry.tool.lookup": "tool-worker", "reel.dry.model.gpt": "model-worker",
 	} {
@@ -161,8 +165,16 @@ func TestTheReplayerReachesDryRunWorkers(t *testing.T) {
 		_, err := conn.Subscribe(subject, func(msg *nats.Msg) { _ = msg.Respond([]byte(user)) })
 		must(t, err)
 		must(t, conn.Flush())
-		if reply, err := replayer.Request(subject, nil, harness.Patience); err != nil || string(reply.Data) != user {
-			t.Errorf("%s: %v", subject, err)
+		for _, asker := range askers {
+			if reply, err := asker.Request(subject, nil, harness.Patience); err != nil || string(reply.Data) != user {
+				t.Errorf("%s asks %s: %v", asker.Opts.User, subject, err)
+			}
+		}
+	}
+	// Most plugins have no dry-run worker, and a backtest must not wait to learn that.
+	for _, asker := range askers {
+		if _, err := asker.Request("reel.dry.tool.absent", nil, harness.Patience); !errors.Is(err, nats.ErrNoResponders) {
+			t.Errorf("%s asks nobody: %v", asker.Opts.User, err)
 		}
 	}
 }
