@@ -33,7 +33,7 @@ func (b *Backtest) Session(ctx context.Context, records []events.Record, damage 
 	if damage != nil {
 		return protocol.Damaged(damage), nil
 	}
-	r := &run{Backtest: b, ctx: ctx, recorded: recorded, track: newTrack(), matched: map[place]bool{}}
+	r := &run{Backtest: b, ctx: ctx, recorded: recorded, track: newTrack(), matched: map[place]bool{}, was: map[string]events.Binding{}}
 	for i := 0; i < len(recorded.inputs) && r.going(); i++ {
 		r.refeed(&recorded.inputs[i])
 	}
@@ -46,7 +46,7 @@ func (b *Backtest) Session(ctx context.Context, records []events.Record, damage 
 	if r.found = cmp.Or(r.changed, r.found); r.found != nil {
 		r.found.SessionID = recorded.state.ID
 	}
-	return r.found, ctx.Err()
+	return r.found, errors.Join(b.Workers.err(), ctx.Err())
 }
 
 // run is one session being decided again.
@@ -56,6 +56,8 @@ type run struct {
 	ctx      context.Context
 	recorded *recording
 	matched  map[place]bool
+	// was holds the models, hooks and strategies as they were recorded.
+	was map[string]events.Binding
 	// seq and now are those of the recorded input that it has reached.
 	seq uint64
 	now time.Time
@@ -94,6 +96,9 @@ func (r *run) refeed(in *input) {
 		return
 	case *events.Agent:
 		e.Payload = r.definition(p)
+	case *events.Fork:
+		fork := *p
+		fork.Agent, e.Payload = r.definition(p.Agent), &fork
 	}
 	if at, answers := r.recorded.places[e.Cause]; answers {
 		if r.seqs[at] == 0 && at.kind != events.TypeCapabilityCall {
@@ -110,6 +115,20 @@ func (r *run) refeed(in *input) {
 }
 
 func (r *run) definition(recorded *events.Agent) *events.Agent {
+	for _, a := range append([]*events.Agent{recorded}, recorded.Team...) {
+		workers := []*events.Binding{&a.Model, a.Strategy.Worker}
+		for i := range a.Models {
+			workers = append(workers, &a.Models[i])
+		}
+		for _, hook := range a.Hooks {
+			workers = append(workers, hook.Worker)
+		}
+		for _, worker := range workers {
+			if worker != nil {
+				r.was[worker.Plugin] = *worker
+			}
+		}
+	}
 	defined, err := r.define(recorded)
 	if _, unknown := errors.AsType[*undeterminedError](err); unknown {
 		r.undetermined(err.Error())
@@ -177,7 +196,14 @@ func (r *run) catchUp() {
 func (r *run) rehearse(effect session.Effect, recorded events.Payload) bool {
 	_, answered := recorded.(*events.ToolResult)
 	checks := effect.Kind == plugin.KindTool && answered && r.places[effect.Seq].kind == events.TypeToolCall
-	if !checks && !isAdviser(effect.Kind) || r.Workers.Offer(effect.Address) == nil {
+	if !checks && !isAdviser(effect.Kind) {
+		return false
+	}
+	if r.Workers.Offer(effect.Address) == nil {
+		was, now := r.was[effect.Name].Digest, r.Candidate.Digests[effect.Name]
+		if !checks && was != "" && now != "" && was != now {
+			r.undetermined(fmt.Sprintf("the settings of %s changed, and it has no dry-run worker", effect.Address))
+		}
 		return false
 	}
 	result, err := r.Workers.rehearse(r.ctx, effect.Address, r.state.Work(effect, nil))

@@ -53,7 +53,9 @@ func record(t *testing.T, cfg *config.Config) (log []events.Record) {
 	t.Helper()
 	defined, err := agent.Resolve(cfg, cfg.Agent("default"), func(address protocol.Address) (protocol.Offer, error) {
 		offer, _ := agent.Described(cfg, address)
-		offer.Points = []events.Point{events.PointCall, events.PointStep}
+		if offer.Points == nil {
+			offer.Points = []events.Point{events.PointCall, events.PointStep}
+		}
 		return offer, nil
 	})
 	if err != nil {
@@ -109,6 +111,10 @@ func policy(rule string) string {
 	return "plugins: {rules: {use: policy, rules: [" + rule + "]}}\n" + with("hooks: [rules]")
 }
 
+func prefers(drink string) string {
+	return "plugins: {taste: {use: preferences, users: {ann: " + drink + "}}}\n" + with("hooks: [taste]")
+}
+
 func TestWhatACandidateChanges(t *testing.T) {
 	for _, c := range []struct{ recorded, candidate, want string }{
 		{"", "", "identical"},
@@ -118,12 +124,15 @@ func TestWhatACandidateChanges(t *testing.T) {
 		{"", with("approve: [refund], system: Other."), "decision at tool_call: refund now needs approval"},
 		{with("approve: [refund]"), "", "decision at tool_call: refund no longer needs approval"},
 		{with("approve: [refund]"), policy(`{when: 'tool == "refund"', action: ask}`), "identical"},
-		{with("approve: [refund]"), with("approve: [refund], approval_timeout: 1ms"), "input at model_request: the conversation that the model sees changed"},
+		{with("approve: [refund]"), with("approve: [refund], approval_timeout: 1ms"), "decision at tool_call: the wait for refund now runs out"},
 		{"", "plugins: {refund: {parameters: {properties: {amount: {maximum: 100}}}}}", "decision at tool_call: refund is now refused"},
 		{"", "plugins: {refund: {parameters: {properties: {amount: {maximum: 999}}}}}", "input at model_request: the model is shown the tool refund differently"},
 		{"", with("tools: [lookup]"), "decision at tool_call: refund is now refused"},
 		{"", with("system: Other."), "input at model_request: the system prompt changed"},
-		{"", "plugins: {brain: {model: large}}", "input at model_request: another model is asked"},
+		{"", "plugins: {brain: {model: large}}", "input at model_request: the model or its settings changed"},
+		{"", "plugins: {brain: {base_url: elsewhere, api_key: another, stream: false}}", "identical"},
+		{prefers("tea"), prefers("coffee"), `undetermined at capability_result: the settings of hook "taste" changed, and it has no dry-run worker`},
+		{prefers("tea"), prefers("tea"), "identical"},
 		{"", with("max_steps: 2"), "decision at turn_end: the turn now ends as failed"},
 		{"", with("budget: {turn: {time: 2500ms}}"), "decision at turn_end: the turn now ends as failed"},
 		{"", with("strategy: reflect"), "undetermined at model_response: the strategy asks a model a new question, which only --live can answer"},

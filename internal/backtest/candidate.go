@@ -22,20 +22,18 @@ type Candidate struct {
 	Agents []*config.Agent `json:"agents"`
 	// Offers holds the plugins that the config itself describes.
 	Offers map[string]protocol.Offer `json:"offers"`
-	// Models maps a model plugin to the provider's model that it names.
-	Models map[string]string `json:"models"`
+	// Digests fingerprints each plugin's settings.
+	Digests map[string]string `json:"digests"`
 }
 
 // NewCandidate takes a candidate from a config. It resolves no variable and starts no plugin.
 func NewCandidate(name string, cfg *config.Config) *Candidate {
-	c := &Candidate{Name: name, Agents: cfg.Agents, Offers: map[string]protocol.Offer{}, Models: map[string]string{}}
+	c := &Candidate{Name: name, Agents: cfg.Agents, Offers: map[string]protocol.Offer{}, Digests: map[string]string{}}
 	for _, p := range cfg.Plugins {
 		if offer, ok := agent.Described(cfg, p.Address()); ok && p.Address().Kind != plugin.KindMemory {
 			c.Offers[p.Name] = offer
 		}
-		if model := p.Literal("model"); model != "" && p.Address().Kind == plugin.KindModel {
-			c.Models[p.Name] = model
-		}
+		c.Digests[p.Name] = p.Digest()
 	}
 	return c
 }

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -26,6 +24,12 @@ func (r *run) compare(recorded, decided *fact) {
 		return // the recording ends before it could say
 	case some.kind == events.TypeToolCall:
 		d.Cause = callChange(recorded, decided)
+	case some.kind == events.TypeTimer && recorded == nil:
+		recorded = r.recorded.facts[place{turn: some.turn, step: some.step, call: some.call, kind: events.TypeToolCall}]
+		d.Cause, d.Recorded = "the wait for "+recorded.tool+" now runs out", recorded.String()
+	case some.kind == events.TypeTimer && decided == nil:
+		d.Cause = "a wait for approval no longer runs out"
+	case some.kind == events.TypeTimer:
 	case some.kind == events.TypeTurnEnd:
 		d.Cause = endChange(recorded, decided)
 	case decided == nil:
@@ -82,11 +86,11 @@ func endChange(recorded, decided *fact) string {
 func (r *run) compareRequests(recorded, decided *fact) {
 	d := protocol.Divergence{Kind: protocol.DivergedInput, Seq: recorded.seq}
 	answer := r.recorded.response(recorded.place)
-	if was, now := modelOf(answer), r.Candidate.Models[decided.model]; was != "" && now != "" && was != now {
-		d.Cause, d.Recorded, d.Decided = "another model is asked", was, now
-	} else if recorded.model != decided.model && (was == "" || was != now) && answer != nil && answer.Request.Adapter != "" {
-		d.Cause, d.Recorded, d.Decided = "another model is asked", recorded.model, decided.model
-	} else if recorded.digest != decided.digest && r.found == nil {
+	switch was, now := r.was[recorded.model].Digest, r.Candidate.Digests[decided.model]; {
+	case r.found != nil:
+	case was != "" && now != "" && was != now, (was == "" || now == "") && recorded.model != decided.model && answer != nil && answer.Request.Adapter != "":
+		d.Cause, d.Recorded, d.Decided = "the model or its settings changed", recorded.model+" with the settings "+was, decided.model+" with the settings "+now
+	case recorded.digest != decided.digest:
 		d.Cause, d.Recorded, d.Decided = contextChange(&recorded.context, &decided.context)
 	}
 	if d.Reason = d.Cause; d.Cause != "" {
@@ -95,17 +99,6 @@ func (r *run) compareRequests(recorded, decided *fact) {
 	if r.Live != nil && answer != nil && recorded.who.Point == "" {
 		r.askAgain(recorded, decided, answer)
 	}
-}
-
-// modelOf returns the provider's model that a recorded request named, if its adapter kept that.
-func modelOf(response *events.ModelResponse) string {
-	var params struct {
-		Model string `json:"model"`
-	}
-	if response != nil {
-		_ = json.Unmarshal([]byte(response.Request.Params), &params)
-	}
-	return params.Model
 }
 
 // contextChange names the first difference between two contexts, and shows both sides of it.
@@ -126,7 +119,10 @@ func contextChange(was, now *events.Context) (cause, recorded, decided string) {
 			return "the conversation that the model sees changed", recorded, decided
 		}
 	}
-	return "the order of the tools changed", "", ""
+	if !slices.EqualFunc(was.Tools, now.Tools, func(a, b events.ToolSpec) bool { return a.Name == b.Name }) {
+		return "the order of the tools changed", "", ""
+	}
+	return "", "", "" // only a tool that the model is not shown
 }
 
 func toolText(tools []events.ToolSpec, name string) string {
@@ -178,14 +174,16 @@ func (f *fact) String() string {
 	case f == nil:
 		return "nothing"
 	case f.kind == events.TypeToolCall:
-		text = fmt.Sprintf("%s %s %s", f.tool, shorten(f.arguments, 200), f.fate)
+		text = fmt.Sprintf("%s %s: %s", f.tool, f.fate, shorten(f.arguments, 200))
+	case f.kind == events.TypeTimer:
+		text = "nobody approves it in time"
 	case f.kind == events.TypeTurnEnd:
 		text = fmt.Sprintf("turn %d ends as %s after step %d", f.turn, f.status, f.steps)
 	default:
 		text = fmt.Sprintf("turn %d asks %s for step %d", f.turn, f.model, f.step)
 	}
 	if f.detail != "" {
-		text += ": " + shorten(f.detail, 300)
+		text += " (" + shorten(f.detail, 300) + ")"
 	}
 	return text
 }

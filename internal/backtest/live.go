@@ -83,7 +83,7 @@ func (r *run) askAgain(recorded, decided *fact, was *events.ModelResponse) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.report.Steps++
-	l.report.Recorded.Add(was.Usage, r.recorded.prices[recorded.model], was.EndedAt.Sub(was.StartedAt))
+	l.report.Recorded.Add(was.Usage, r.was[recorded.model].Price, was.EndedAt.Sub(was.StartedAt))
 	switch {
 	case !same:
 		l.report.ChangedCalls++

@@ -16,7 +16,6 @@ type recording struct {
 	order []*fact
 	// answers holds the input that closed each request and consultation.
 	answers map[place]*events.Event
-	prices  map[string]*events.Price
 }
 
 // input is a recorded input, with the deadline that the session had when it came.
@@ -27,7 +26,7 @@ type input struct {
 
 // index folds a session. It decides nothing, so it reads logs of strategies and hooks that this binary lacks.
 func index(records []events.Record) (*recording, error) {
-	r := &recording{track: newTrack(), facts: map[place]*fact{}, answers: map[place]*events.Event{}, prices: map[string]*events.Price{}}
+	r := &recording{track: newTrack(), facts: map[place]*fact{}, answers: map[place]*events.Event{}}
 	var transition []events.Event
 	for i := range records {
 		e := records[i].Event
@@ -62,11 +61,6 @@ func (r *recording) response(at place) (response *events.ModelResponse) {
 // keep notes an input that has just been applied.
 func (r *recording) keep(e *events.Event) {
 	switch p := e.Payload.(type) {
-	case *events.Agent:
-		for _, model := range append([]events.Binding{p.Model}, p.Models...) {
-			r.prices[model.Plugin] = model.Price
-		}
-		return
 	case *events.CapabilityResult:
 		e.Payload = (*events.ToolResult)(p) // as its worker reported it
 	case *events.ModelResponse:

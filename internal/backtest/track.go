@@ -56,9 +56,12 @@ type track struct {
 	seqs   map[place]uint64
 	// judging holds the tool calls whose fate is still open.
 	judging []fact
+	held    map[uint64]bool
 }
 
-func newTrack() *track { return &track{places: map[uint64]place{}, seqs: map[place]uint64{}} }
+func newTrack() *track {
+	return &track{places: map[uint64]place{}, seqs: map[place]uint64{}, held: map[uint64]bool{}}
+}
 
 // observe returns the facts of one transition, which the state must already hold.
 func (t *track) observe(transition []events.Event) (facts []fact) {
@@ -90,8 +93,14 @@ func (t *track) observe(transition []events.Event) (facts []fact) {
 				t.judging[j].arguments = p.Arguments
 			}
 		case *events.ApprovalRequested:
-			facts = t.decide(facts, e.Cause, waits, p.Detail)
+			facts, t.held[e.Cause] = t.decide(facts, e.Cause, waits, p.Detail), !e.Input
+		case *events.Approval:
+			delete(t.held, e.Cause)
 		case *events.ToolResult:
+			if expired := t.places[e.Cause]; t.held[e.Cause] && transition[0].Type() == events.TypeTimer {
+				expired.kind = events.TypeTimer
+				facts = append(facts, fact{place: expired, seq: e.Seq})
+			}
 			facts = t.decide(facts, e.Cause, refused, p.Content)
 		case *events.TurnEnd:
 			facts = append(facts, fact{place: place{turn: t.at.turn, kind: e.Type()}, seq: e.Seq, status: p.Status, steps: t.at.step, detail: p.Error})

@@ -3,7 +3,10 @@ package backtest
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/reel/reel/internal/bus"
@@ -16,7 +19,8 @@ import (
 type Workers struct {
 	Bus *bus.Bus
 	// offers holds each address's offer, or nil, so that a backtest keeps to the workers that it began with.
-	offers sync.Map
+	offers  sync.Map
+	failure atomic.Pointer[error]
 }
 
 // Offer returns what a dry-run worker offers at an address, or nil if there is none.
@@ -26,10 +30,32 @@ func (w *Workers) Offer(address protocol.Address) *protocol.Offer {
 	}
 	ask, _ := w.offers.LoadOrStore(address, sync.OnceValue(func() *protocol.Offer {
 		var reply protocol.Rehearsed
-		_ = w.Bus.Request(context.Background(), address.DryRun(), &protocol.Rehearsal{}, &reply, 5*time.Second)
+		err := w.Bus.Request(context.Background(), address.DryRun(), &protocol.Rehearsal{}, &reply, 10*time.Second)
+		if err != nil && !errors.Is(err, bus.ErrNobody) {
+			w.failure.CompareAndSwap(nil, new(fmt.Errorf("cannot ask the dry-run worker of %s: %w", address, err)))
+		}
 		return reply.Offer
 	}))
 	return ask.(func() *protocol.Offer)()
+}
+
+// err returns why a worker that listens could not be asked. Going on without it could pass a change that it would fail.
+func (w *Workers) err() error {
+	if w == nil || w.failure.Load() == nil {
+		return nil
+	}
+	return *w.failure.Load()
+}
+
+// Asked lists the dry-run workers that a backtest has found.
+func (w *Workers) Asked() (names []string) {
+	for key := range w.offers.Range {
+		if address := key.(protocol.Address); w.Offer(address) != nil {
+			names = append(names, address.String())
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 func (w *Workers) rehearse(ctx context.Context, address protocol.Address, work protocol.Work) (*events.ToolResult, error) {

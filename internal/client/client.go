@@ -43,7 +43,7 @@ func (c *Client) Do(ctx context.Context, command api.Command) (api.Outcome, erro
 	defer cancel()
 	outcome, err := bus.Insist[api.Outcome](ctx, c.Bus, api.Commands(protocol.Partition(command.SessionID)), &command)
 	if err != nil && outcome.Error == nil {
-		err = fmt.Errorf("no kernel took the request: %w", err)
+		err = fmt.Errorf("no kernel took the request (is one running, and may this NATS user command it?): %w", err)
 	}
 	return outcome, err
 }

@@ -34,7 +34,7 @@ func (c *Client) Replay(ctx context.Context, request api.ReplayRequest) ([][]*pr
 			wait, deadline = 2*wait, time.Now().Add(patience)
 		}
 		if time.Now().After(deadline) || !bus.Sleep(ctx, 100*time.Millisecond) {
-			return nil, fmt.Errorf("no replayer took the request: %w", err)
+			return nil, fmt.Errorf("no replayer took the request (reel serve replayer starts one): %w", err)
 		}
 	}
 }

@@ -24,7 +24,12 @@ type Case struct {
 	Label     Label         `json:"label"`
 	Feedback  []Feedback    `json:"feedback,omitempty"`
 
+	// NotRunnable says why the turn cannot be taken again without its user, strategy or hooks.
+	NotRunnable string `json:"not_runnable,omitzero"`
+
 	Message string `json:"message"`
+	// Steers holds the messages that joined the turn while it ran.
+	Steers []string `json:"steers,omitempty"`
 	// Steps holds the responses that called tools, in order.
 	Steps []Step `json:"steps"`
 	Reply string `json:"reply"`
@@ -32,6 +37,16 @@ type Case struct {
 	Correction string `json:"correction,omitzero"`
 	// Context is all that the model saw when it was first asked, the message included.
 	Context events.Context `json:"context"`
+	// Sections is the end of the context's system prompt, which hooks supplied.
+	Sections string `json:"sections,omitzero"`
+}
+
+// Skip returns why the case is no test of a model, or "" if it is one.
+func (c *Case) Skip() string {
+	if !c.Label.Exemplary() {
+		return "its label is " + string(c.Label)
+	}
+	return c.NotRunnable
 }
 
 // Feedback is a person's opinion of a turn.
@@ -70,7 +85,7 @@ func Cases(records []events.Record) ([]*Case, error) {
 func (t *turn) asCase(id string) *Case {
 	c := &Case{
 		ID: fmt.Sprintf("%s/%d", id, t.Turn), SessionID: id, Turn: t.Turn, Agent: t.Agent, Status: t.end.Status, Error: t.end.Error,
-		Message: t.message, Context: t.opening,
+		NotRunnable: t.unrunnable, Message: t.message, Steers: t.steers, Context: t.opening, Sections: t.sections,
 	}
 	c.Label, c.Correction = t.verdict()
 	for _, feedback := range t.feedback {

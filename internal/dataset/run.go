@@ -38,6 +38,9 @@ type Result struct {
 // and the tools are the case's own where the agent has none, or its tools are not whole.
 func (c *Case) under(a *events.Agent, whole bool) events.Context {
 	seen := events.Context{System: cmp.Or(a.System, c.Context.System), Messages: c.Context.Messages}
+	if a.System != "" && c.Sections != "" { // no hook runs to supply them
+		seen.System += "\n\n" + c.Sections
+	}
 	for _, tool := range a.Tools {
 		seen.Tools = append(seen.Tools, tool.ToolSpec)
 	}

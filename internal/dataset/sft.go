@@ -40,7 +40,7 @@ func examplesOf(turns []*turn) (examples []*example) {
 			if corrected {
 				reply = events.Message{Role: events.RoleAssistant, Content: correction}
 			}
-			if !label.Exemplary() || len(x.refused) > 0 || reply.Content == "" && len(reply.Calls) == 0 {
+			if !label.Exemplary() || len(x.refused) > 0 || x.draft && !corrected || reply.Content == "" && len(reply.Calls) == 0 {
 				continue
 			}
 			if open == nil || open.epoch != x.epoch {

@@ -3,6 +3,9 @@
 package dataset
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/pkg/events"
 )
@@ -27,10 +30,15 @@ type turn struct {
 	events.TurnStart
 	message string
 	// opening is what the model first saw, and is empty if it was never asked.
-	opening   events.Context
-	exchanges []*exchange
-	end       events.TurnEnd
-	feedback  []*events.Feedback
+	opening events.Context
+	// sections is the end of its system prompt, which hooks supplied.
+	sections string
+	steers   []string
+	// unrunnable says why the agent's model alone could not take the turn again.
+	unrunnable string
+	exchanges  []*exchange
+	end        events.TurnEnd
+	feedback   []*events.Feedback
 }
 
 // exchange is a response with the context that it answered.
@@ -43,6 +51,8 @@ type exchange struct {
 	calls []*session.Call
 	// refused holds the seqs of those that were not let run.
 	refused map[uint64]bool
+	// draft marks a reply that the runtime answered with a note, as when a critic rejects it.
+	draft bool
 }
 
 // turnsOf folds a session. It decides nothing, so it needs none of the session's plugins.
@@ -87,13 +97,30 @@ func (f *folder) fold(e *events.Event) {
 	t := f.turns[len(f.turns)-1]
 	f.owners[e.Seq] = t
 	switch p := e.Payload.(type) {
-	case *events.TurnStart, *events.Steer:
+	case *events.TurnStart:
 		f.owners[min(e.Cause, e.Seq)] = t
+	case *events.Steer:
+		f.owners[min(e.Cause, e.Seq)] = t
+		t.steers = append(t.steers, messages[len(messages)-1].Content)
+		t.interject("the user steered the turn")
+	case *events.Note:
+		t.note("the runtime", p.Content)
+	case *events.HookDecision:
+		t.note("the hook "+p.Hook, p.Note)
+	case *events.Step:
+		if t.note("the strategy", p.Note); p.Agent != "" {
+			t.ruleOut("the strategy handed the turn over to " + p.Agent)
+		}
 	case *events.ModelRequest:
 		if f.asked = nil; p.Question == nil {
 			f.asked = &exchange{context: f.state.Context(), epoch: f.state.History.Epoch, model: p.Model, refused: map[uint64]bool{}}
+			agent := f.state.Turn.Agent
 			if t.opening.Messages == nil {
 				t.opening = f.asked.context
+				t.sections = strings.TrimPrefix(strings.TrimPrefix(t.opening.System, agent.System), "\n\n")
+			}
+			if p.Model != agent.Model.Plugin {
+				t.ruleOut("a strategy or hook gave the turn to the model " + p.Model)
 			}
 		}
 	case *events.ModelResponse:
@@ -113,6 +140,26 @@ func (f *folder) fold(e *events.Event) {
 		t.end = *p
 	}
 }
+
+// note takes what the runtime added to the conversation, if anything.
+func (t *turn) note(author, text string) {
+	if text == "" {
+		return
+	}
+	t.interject(author + " added a note during the turn")
+	if n := len(t.exchanges); n > 0 && len(t.exchanges[n-1].reply.Calls) == 0 {
+		t.exchanges[n-1].draft = true
+	}
+}
+
+// interject takes a message in the user's role. One that precedes the first request is part of the opening.
+func (t *turn) interject(reason string) {
+	if t.opening.Messages != nil {
+		t.ruleOut(reason)
+	}
+}
+
+func (t *turn) ruleOut(reason string) { t.unrunnable = cmp.Or(t.unrunnable, reason) }
 
 // verdict returns the turn's label, and its correction if it has one. The latest of each kind of feedback counts.
 func (t *turn) verdict() (label Label, correction string) {

@@ -25,7 +25,7 @@ func (t *transition) openCalls(judge func(*Call)) {
 	cause := t.Turn.Cause
 	for _, call := range t.History.last().Calls {
 		opened := &events.ToolCall{ID: call.ID, Name: call.Name, Arguments: call.Arguments}
-		if tool := t.Turn.tool(call.Name); tool != nil && tool.Agent {
+		if tool := t.Turn.tool(call.Name); tool != nil && tool.Agent && (t.Forked == nil || t.Forked.LiveTools) {
 			opened.Child = t.childID(t.Seq + 1)
 		}
 		t.emit(cause, opened)

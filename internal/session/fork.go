@@ -80,10 +80,9 @@ func (o ForkOrder) pivot(parent []events.Record) (int, error) {
 		at = from(at, func(r *events.Event) bool {
 			return r.Type() == events.TypeToolResult && (r.Seq == e.Seq || r.Cause == e.Seq)
 		})
-		if at == len(parent) || !parent[at].Input {
-			return 0, protocol.Errorf(protocol.CodeInvalid, "seq %d is not a tool call that its tool answered, nor such an answer", o.Seq)
+		if at == len(parent) || !ran(parent, at) {
+			return 0, protocol.Errorf(protocol.CodeInvalid, "seq %d is not a tool call that ran, nor the result of one", o.Seq)
 		}
-		return at, nil
 	case at < 2:
 		return from(at, func(r *events.Event) bool { return r.Type() == events.TypeUserMessage }), nil
 	case o.Message != nil && e.Type() != events.TypeUserMessage:
@@ -101,13 +100,18 @@ func (o ForkOrder) pivot(parent []events.Record) (int, error) {
 	return at, nil
 }
 
+// ran reports whether the result at that index came of running its call: the tool's answer, or its last failed attempt.
+func ran(log []events.Record, at int) bool {
+	return log[at].Input || log[at-1].Type() == events.TypeAttemptFailed && log[at-1].Cause == log[at].Cause
+}
+
 // answersFrom returns what tools answered from that index on, with the arguments that they ran on.
 func answersFrom(parent []events.Record, from int) (answers []events.RecordedAnswer, err error) {
 	var s State
 	for i := range parent {
 		e := &parent[i].Event
 		result, isResult := e.Payload.(*events.ToolResult)
-		if call := s.call(e.Cause); isResult && call != nil && i >= from && (e.Input || call.Nonce != "" || result.Recorded && s.Forked != nil && s.Forked.match(call) >= 0) {
+		if call := s.call(e.Cause); isResult && call != nil && i >= from && (ran(parent, i) || call.Nonce != "" || result.Recorded && s.Forked != nil && s.Forked.match(call) >= 0) {
 			answers = append(answers, events.RecordedAnswer{Tool: call.Name, Arguments: similarity.Arguments(call.Arguments), Result: *result})
 		}
 		if err := s.Apply(e); err != nil {

@@ -24,13 +24,19 @@ type evalReport struct {
 	Cases  int `json:"cases"`
 	Passed int `json:"passed"`
 	Failed int `json:"failed"`
-	// Skipped counts the cases that show no right answer, and NotRun those that were not reached.
+	// Skipped counts the cases that are no test of a model, and NotRun those that were not reached.
 	Skipped int `json:"skipped"`
 	NotRun  int `json:"not_run"`
 	// Error says why it stopped early.
 	Error   string              `json:"error,omitzero"`
 	Spent   protocol.LiveTotals `json:"spent"`
 	Results []dataset.Result    `json:"results"`
+	Skips   []evalSkip          `json:"skips"`
+}
+
+type evalSkip struct {
+	ID     string `json:"id"`
+	Reason string `json:"reason"`
 }
 
 func (a *app) evalCommand() *cobra.Command {
@@ -70,8 +76,8 @@ func (a *app) eval(ctx context.Context, paths []string, suite *dataset.Suite, li
 	var stopped error
 	run := func(c *dataset.Case) {
 		var result dataset.Result
-		if report.Cases++; !c.Label.Exemplary() {
-			report.Skipped++
+		if report.Cases++; c.Skip() != "" {
+			a.addSkip(&report, c)
 			return
 		}
 		if stopped == nil {
@@ -122,6 +128,14 @@ func (a *app) eachCase(path string, use func(*dataset.Case)) error {
 	return nil
 }
 
+func (a *app) addSkip(report *evalReport, c *dataset.Case) {
+	report.Skipped++
+	report.Skips = append(report.Skips, evalSkip{c.ID, c.Skip()})
+	if c.Label.Exemplary() && !a.json { // that a bad turn is skipped surprises nobody
+		fmt.Fprintln(a.out, render.Inert(c.ID+" is skipped: "+c.Skip()))
+	}
+}
+
 func (a *app) addResult(report *evalReport, result dataset.Result) {
 	result.Reply, result.Reason = a.secrets.Redact(result.Reply), a.secrets.Redact(result.Reason)
 	if report.Results = append(report.Results, result); result.Passed {
@@ -146,7 +160,7 @@ func (a *app) reportEval(report *evalReport) error {
 
 func evalGate(report *evalReport) error {
 	if len(report.Results) == 0 {
-		return errors.New("no case can be run: each needs the label good, unrated or corrected")
+		return errors.New(`no case can be run: each needs the label good, unrated or corrected, and no "not_runnable"`)
 	}
 	return gate(len(report.Results), report.Failed)
 }

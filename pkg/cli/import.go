@@ -216,11 +216,11 @@ func (im *importer) transcripts(path string, r io.Reader) error {
 		}
 		bad, at.SessionID = 0, t.ID
 		im.queue(at, func() (client.Imported, string, error) {
-			imported, loosened, err := t.Store(im.ctx, im.node.Client, im.node.Machine, base)
-			if loosened != "" && imported.Added > 0 {
-				return imported, "session " + t.ID + " is logged under a looser agent than the config's: " + loosened, err
+			imported, note, err := t.Store(im.ctx, im.node.Client, im.node.Machine, base)
+			if note != "" {
+				note = "session " + t.ID + " " + note
 			}
-			return imported, "", err
+			return imported, note, err
 		})
 	}
 	return nil

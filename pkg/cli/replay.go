@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -128,6 +130,9 @@ func (a *app) replay(ctx context.Context, sources []source, backtests []*backtes
 		return nil
 	})
 	for i, b := range backtests {
+		if b.Workers != nil && len(b.Workers.Asked()) > 0 {
+			fmt.Fprintf(a.err, "For %s, workers in dry-run spoke for %s.\n", b.Candidate.Name, strings.Join(b.Workers.Asked(), ", "))
+		}
 		if b.Live != nil {
 			reports[i].Live = b.Live.Report()
 		}

@@ -64,6 +64,8 @@ type Binding struct {
 	// Requires lists the capabilities that it may call.
 	Requires []string `json:"requires,omitempty"`
 	Price    *Price   `json:"price,omitzero"`
+	// Digest changes with the settings that shape its answers.
+	Digest string `json:"digest,omitzero"`
 }
 
 // Declares reports whether the plugin may call a capability.

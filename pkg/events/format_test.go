@@ -31,7 +31,7 @@ func golden() []events.Event {
 	at := time.Date(2030, 1, 2, 3, 4, 5, 678901000, time.UTC)
 	run := events.Run{StartedAt: at, EndedAt: at.Add(time.Second)}
 	binding := events.Binding{Plugin: "p", Use: "http", Version: "1", Route: "r", Timeout: events.Duration(90 * time.Second), Retries: 2, Requires: []string{"c"},
-		Price: &events.Price{Input: 2.5, Output: 10, Cached: new(0.0)}}
+		Digest: "d0", Price: &events.Price{Input: 2.5, Output: 10, Cached: new(0.0)}}
 	opaque := events.Opaque{Format: "chat", Data: jsontext.Value(`{"z":1,"a":` + numbers + `}`)}
 	sent := events.Sent{Adapter: "openai", Version: "1", Params: `{"model":"m"}`, SHA256: "ab"}
 	failure := events.Failure{Kind: events.KindRateLimit, Message: "slow down", Retryable: true, RetryAfter: events.Duration(1500 * time.Millisecond), Status: 429, NotRun: true}

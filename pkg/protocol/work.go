@@ -78,6 +78,8 @@ type Offer struct {
 	Tools   []plugin.ToolInfo `json:"tools,omitempty"`
 	// Requires lists the capabilities that the plugin may call.
 	Requires []string `json:"requires,omitempty"`
+	// Digest changes with the settings that shape the plugin's answers.
+	Digest string `json:"digest,omitzero"`
 	// Price is a model's, and Points a hook's.
 	Price  *events.Price  `json:"price,omitzero"`
 	Points []events.Point `json:"points,omitempty"`
@@ -92,7 +94,7 @@ type Offer struct {
 
 // Bind returns the binding of the plugin that makes the offer.
 func (o *Offer) Bind(name string) events.Binding {
-	return events.Binding{Plugin: name, Use: o.Use, Version: o.Version, Route: o.Route, Timeout: o.Timeout, Retries: o.Retries, Requires: o.Requires, Price: o.Price}
+	return events.Binding{Plugin: name, Use: o.Use, Version: o.Version, Route: o.Route, Timeout: o.Timeout, Retries: o.Retries, Requires: o.Requires, Price: o.Price, Digest: o.Digest}
 }
 
 // WorkerState says whether a worker takes new work.

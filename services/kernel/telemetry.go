@@ -127,9 +127,9 @@ func (o *observation) answered(w *watch, e *events.Event) {
 
 // closed counts a call's result. One that the kernel decided on is not an attempt.
 func (o *observation) closed(w *watch, e *events.Event, result *events.ToolResult) {
-	switch {
+	switch unknown := o.unknown.WithLabelValues(w.Name); { // the series starts at 0, so that an alert sees its first rise
 	case result.Unknown:
-		o.unknown.WithLabelValues(w.Name).Inc()
+		unknown.Inc()
 	case e.Input && result.IsError:
 		o.called(w, "error", result.Run)
 	case e.Input:

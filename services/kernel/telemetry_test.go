@@ -27,7 +27,7 @@ func TestATurnThatStartsAndEndsInOneCommitHasItsSpan(t *testing.T) {
 	observed := k.observe(e)
 	observed.committed([]events.Event{
 		{Seq: 3, TraceID: traceID, Payload: &events.UserMessage{}},
-		{Seq: 4, Payload: &events.TurnStart{}},
+		{Seq: 4, Cause: 3, Payload: &events.TurnStart{}},
 		{Seq: 5, Payload: &events.TurnEnd{Status: events.Failed}},
 	})
 	for _, span := range spans.Ended() {

@@ -20,14 +20,13 @@ type Memory struct {
 	name    string
 	backend plugin.Memory
 	tools   []plugin.ToolInfo
-	told    *told
 	// follower is nil for a back end that is no projection.
 	follower *follower
 }
 
 // Start starts to keep a back end up with the log, if it is a projection.
 func Start(name string, backend plugin.Memory, log *sessionlog.Log, logger *slog.Logger) *Memory {
-	m := &Memory{name: name, backend: backend, tools: describeTools(name), told: newTold(name, log)}
+	m := &Memory{name: name, backend: backend, tools: describeTools(name)}
 	if projection, ok := backend.(plugin.Projection); ok {
 		m.follower = follow(name, projection, log, logger.With("plugin", name))
 	}

@@ -174,4 +174,12 @@ func TestATranscriptBacktestsAgainstTheConfigThatItCameUnder(t *testing.T) {
 		t.Error("the import or the backtest called a model or a tool")
 	}
 	contains(t, site.Run("run", "--session", "a", "more").Expect(0).Stdout, "you said: more")
+
+	// A session that has gone on is still under the same definition.
+	if again := site.Run("import", "t.jsonl").Expect(0); strings.Contains(again.Stderr, "definition") {
+		t.Errorf("the same config gets a note: %s", again.Stderr)
+	}
+	site.Write("reel.yaml", harness.Config(model)+"    system: Hinder.\n")
+	other := site.Run("import", "t.jsonl").Expect(0)
+	contains(t, other.Stdout+other.Stderr, "1 unchanged", "t.jsonl:1: session a keeps the definition that it was first imported under")
 }

@@ -66,7 +66,7 @@ func TestABacktestGatesAChange(t *testing.T) {
 	site.Write("prompt.yaml", "include: [reel.yaml]\nagents: {default: {system: Be kind.}}")
 
 	both := site.Run("replay", "--all", "--against", "asks.yaml", "--against", "prompt.yaml", "--junit", "report.xml").Expect(1).Stdout
-	for _, text := range []string{"1 session: pay now needs approval (decision)", `+ pay {"sum":1} waits for approval`, "2 sessions: the system prompt changed", "CANDIDATE"} {
+	for _, text := range []string{"1 session: pay now needs approval (decision)", `+ pay waits for approval: {"sum":1}`, "2 sessions: the system prompt changed", "CANDIDATE"} {
 		contains(t, both, text)
 	}
 	site.Run("replay", "--all", "--against", "prompt.yaml", "--fail-on", "decision").Expect(0)

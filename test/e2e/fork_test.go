@@ -11,6 +11,18 @@ import (
 	"github.com/reel/reel/test/harness"
 )
 
+func TestAForkOfAFailedCall(t *testing.T) {
+	t.Parallel()
+	site := harness.NewSite(t)
+	broken := harness.NewTool(t, "look", func(harness.Arrival) harness.Answer { return harness.Answer{Status: 500} })
+	site.Configure(harness.NewProvider(t, harness.Obey), harness.With(broken, "idempotent: true, retries: 1"))
+	recorded := site.Run("run", "--session", "s", "--json", "call look {}").Expect(0).Turn().Reply
+	equal(t, "the failure, from the record", site.Run("fork", "s", "--at", "3", "--json").Expect(0).Turn().Reply, recorded)
+	equal(t, "what if it had worked", site.Run("fork", "s", "--at", "7", "--result", "fine", "--json").Expect(0).Turn().Reply, "fine")
+	equal(t, "attempts", broken.Count(), 2)
+	site.Run("replay", "--all", "--against", "reel.yaml").Expect(0)
+}
+
 func TestAForkRunsNoToolUnlessAsked(t *testing.T) {
 	t.Parallel()
 	site, provider := harness.NewSite(t), harness.NewProvider(t, harness.Obey)

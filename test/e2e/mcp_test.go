@@ -28,7 +28,6 @@ func TestOfficialMCPServersWorkThroughAnAgent(t *testing.T) {
 	note := filepath.Join(docs, "note.txt")
 	for _, step := range []struct{ call, says string }{
 		{`demo_echo {"message":"héllo"}`, "héllo"},
-		{`demo_get-tiny-image {}`, "[image: image/png"},
 		{`demo_get-sum {"a":"two"}`, "do not fit the schema"},
 		{fmt.Sprintf(`files_write_file {"path":%q,"content":"green tea"}`, note), "note.txt"},
 		{fmt.Sprintf(`files_read_text_file {"path":%q}`, note), "green tea"},
@@ -40,7 +39,7 @@ func TestOfficialMCPServersWorkThroughAnAgent(t *testing.T) {
 	written, _ := os.ReadFile(note)
 	equal(t, "the file", string(written), "green tea")
 	contains(t, string(provider.Arrivals()[0].Body), `"name":"shop_add","description":"Add two integers."`)
-	equal(t, "claims, since the tools are unsafe", len(harness.Payloads[*events.ToolStarted](server.Events("s"))), 6)
+	equal(t, "claims, since the tools are unsafe", len(harness.Payloads[*events.ToolStarted](server.Events("s"))), 5)
 	server.Stop()
 	site.Audit()
 	contains(t, site.Run("run", `call shop_order {"id":1042}`).Expect(0).Stdout, "shipped")

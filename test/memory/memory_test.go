@@ -81,16 +81,16 @@ func TestEveryReplicaSeesTheLastSave(t *testing.T) {
 	})
 }
 
-func TestARecallIsNotRepeated(t *testing.T) {
+func TestARecallOutlivesTheWindow(t *testing.T) {
 	s := newSite(t, t.TempDir())
 	s.replica(backends["memory"])
-	s.save("ann", "drink", "green tea")
-	s.expect(s.in("chat", "ann", "hook", "tea?"), "green tea")
-	for range 12 { // until it is out of the messages that a worker is sent
-		s.expect(s.in("chat", "ann", "hook", "tea?"), nothing)
+	for _, drink := range []string{"green tea", "black tea"} {
+		s.expect(s.in("chat", "ann", "windowed", `save {"key":"drink","text":"`+drink+`"}`), "Saved")
+		for range 3 { // the window drops the save, and then each earlier recall
+			s.expect(s.in("chat", "ann", "windowed", "tea?"), drink)
+		}
+		s.expect(s.ask("ann", "tools", `forget {"key":"drink"}`), "Forgotten")
 	}
-	s.save("ann", "drink", "black tea")
-	s.expect(s.in("chat", "ann", "hook", "tea?"), "black tea")
 }
 
 func TestLimits(t *testing.T) {

@@ -41,6 +41,7 @@ const agents = `
 agents:
   tools: {model: puppet, tools: [notes]}
   hook: {model: puppet, hooks: [notes]}
+  windowed: {model: puppet, tools: [notes], hooks: [notes, win]}
 `
 
 // puppet calls the tool in a message "VERB {arguments}". Otherwise it repeats a tool's result or a recall.
@@ -88,7 +89,7 @@ func eachBackend(t *testing.T, test func(s *site, backend string)) {
 func (s *site) start(backend string, services ...string) *node.Node {
 	s.t.Helper()
 	backend = strings.ReplaceAll(backend, "URL", fmt.Sprintf("%q", s.embeddings.URL))
-	return s.run("plugins: {puppet: {use: puppet}, notes: {"+backend+"}}"+agents, services...)
+	return s.run("plugins: {puppet: {use: puppet}, win: {use: window, max_messages: 4}, notes: {"+backend+"}}"+agents, services...)
 }
 
 // run starts a node on a config.
