@@ -7,8 +7,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/reel/reel/services/replayer"
 	"github.com/reel/reel/pkg/plugin"
+	"github.com/reel/reel/services/replayer"
 )
 
 func TestSaveRecallForgetAndReplay(t *testing.T) {
