@@ -2,6 +2,8 @@ module github.com/reel/reel
 
 go 1.26.8
 
+ignore node_modules
+
 require (
 	cel.dev/cel-go v0.33.5
 	github.com/cockroachdb/pebble/v2 v2.1.7

@@ -17,6 +17,8 @@ func Commands(partition int) string { return "reel.command." + strconv.Itoa(part
 type Command struct {
 	SessionID string `json:"session_id"`
 	Actor     string `json:"actor,omitzero"`
+	// Models holds the sender's own, in a data directory, for a turn whose settings nobody has any more.
+	Models []events.Binding `json:"models,omitempty"`
 	// Seq is the call or user message that it is about. 0 means the only such call, or the latest turn.
 	Seq uint64 `json:"seq,omitzero"`
 

@@ -92,7 +92,7 @@ func (r *run) refeed(in *input) {
 	}
 	r.now = e.Time
 	switch p := e.Payload.(type) {
-	case *events.Custom, *events.Feedback:
+	case *events.Custom, *events.Feedback, *events.ModelRebound:
 		return
 	case *events.Agent:
 		e.Payload = r.definition(p)
@@ -169,7 +169,7 @@ func (r *run) improvise(effect session.Effect) {
 			r.undetermined(fmt.Sprintf("%s is consulted where the recording has no answer, and has no dry-run worker", effect.Address))
 		}
 	case at.who.Point == events.PointProbe:
-		r.undetermined(effect.Address.String() + " would be probed, which the recording does not show")
+		r.undetermined(effect.String() + " would be probed, which the recording does not show")
 	case at.who.Point != "" && r.Live == nil:
 		r.undetermined(fmt.Sprintf("%s asks a model a new question, which only --live can answer", asker(at.who)))
 	case at.who.Point != "":

@@ -138,11 +138,6 @@ func (t *track) decide(facts []fact, seq uint64, fate fate, detail string) []fac
 	return append(facts, call)
 }
 
-// consultations returns the open calls to hooks and strategies.
-func (t *track) consultations() []session.Effect {
-	return slices.DeleteFunc(t.state.Effects(), func(e session.Effect) bool { return !isAdviser(e.Kind) })
-}
-
 func isAdviser(kind plugin.Kind) bool { return kind == plugin.KindHook || kind == plugin.KindStrategy }
 
 func sameArguments(a, b string) bool {

@@ -30,6 +30,8 @@ type Client struct {
 	Log *sessionlog.Log
 	// Resolve returns the definition of an agent, or with "" of the default one. Only Send needs it.
 	Resolve func(ctx context.Context, name string) (*events.Agent, error)
+	// Models, if set, returns the bindings of the models that this process runs in a data directory.
+	Models func() []events.Binding
 	// ResolveModel returns the binding of a model. Only Fork needs it.
 	ResolveModel func(ctx context.Context, name string) (events.Binding, error)
 }
@@ -38,6 +40,9 @@ type Client struct {
 func (c *Client) Do(ctx context.Context, command api.Command) (api.Outcome, error) {
 	if err := CheckID(command.SessionID); err != nil {
 		return api.Outcome{}, err
+	}
+	if c.Models != nil && (command.Send != nil || command.Approval != nil || command.Settle != nil) {
+		command.Models = c.Models()
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()

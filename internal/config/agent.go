@@ -200,6 +200,10 @@ func (b *builder) checkApproval(m mention, listed map[string]bool, tools []strin
 			return true
 		}
 	}
+	// A team's worker names its tools as it likes. The name is checked when the agent is resolved.
+	if !isEntry && !disabled && slices.ContainsFunc(tools, func(entry string) bool { return b.external[entry] }) {
+		return true
+	}
 	if !disabled {
 		b.faults = append(b.faults, refusal())
 	}

@@ -58,6 +58,8 @@ type generation struct {
 type slot struct {
 	instance *host.Instance
 	routes   routes
+	// offer is what it announces, but for its tools.
+	offer protocol.Offer
 	// tried is closed after the first try at starting it.
 	tried chan struct{}
 

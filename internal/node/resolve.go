@@ -38,6 +38,16 @@ func (n *Node) resolveModel(ctx context.Context, name string) (events.Binding, e
 	return offer.Bind(name), err
 }
 
+// models returns the bindings of the node's own models that have a route.
+func (n *Node) models() (bindings []events.Binding) {
+	for name, s := range n.plugins.current.Load().slots {
+		if s.offer.Route != "" && s.instance.Config.Factory.Manifest.Kind == plugin.KindModel {
+			bindings = append(bindings, s.offer.Bind(name))
+		}
+	}
+	return bindings
+}
+
 func (n *Node) offer(ctx context.Context, g *generation, address protocol.Address) (protocol.Offer, error) {
 	if s := g.slots[address.Name]; s != nil {
 		return s.await(ctx, address)

@@ -24,8 +24,14 @@ type routes struct {
 	heritable []string
 }
 
-// route gives each of a generation's instances its routes.
+// route gives each of a generation's instances its routes, and with them its offer.
 func (n *Node) route(g, old *generation) error {
+	defer func() {
+		for _, s := range g.slots {
+			s.offer = s.instance.Config.Offer()
+			s.offer.Route, s.offer.Also, s.offer.Guest = s.routes.bound, s.routes.also, n.opts.Guest
+		}
+	}()
 	if len(g.slots) == 0 || !n.broker.Embedded() && !n.opts.Guest {
 		return nil
 	}

@@ -42,8 +42,7 @@ func (n *Node) serve(g *generation, s *slot, problem error) {
 // services returns what an instance serves: the contract of its kind first, then each capability that it provides, then its observer.
 func (n *Node) services(g *generation, s *slot) (services []worker.Service) {
 	settings, instance := s.instance.Config, s.instance.Plugin
-	offer := settings.Offer()
-	offer.Route, offer.Also, offer.Guest = s.routes.bound, s.routes.also, n.opts.Guest
+	offer := s.offer
 	base := worker.Service{
 		Address: settings.Address(), Offer: func() protocol.Offer { return offer }, Routes: g.capabilityRoutes(),
 		Concurrency: settings.Concurrency, RateLimit: settings.RateLimit, Redact: n.opts.Secrets.Redact, Log: n.opts.Logger,

@@ -55,8 +55,13 @@ func describe(e *events.Event, full bool) string {
 		}
 		return fmt.Sprintf("%s, step %d, %s", p.Model, p.Step, Count(p.Messages, "message"))
 	case *events.ModelResponse:
-		return "[" + join(string(p.Finish), took(p.Run), usage(p.Usage)) + "]" +
+		unrun := when(p.Finish == events.FinishLength && len(p.Calls) > 0, Count(len(p.Calls), "call")+" not run")
+		return "[" + join(string(p.Finish), unrun, took(p.Run), usage(p.Usage)) + "]" +
 			when(p.Reasoning != "", "\n(thinking) "+short(p.Reasoning)) + when(p.Text != "", "\n"+p.Text)
+	case *events.ModelRebound:
+		return fmt.Sprintf("%s goes on under other settings, by %s", p.Plugin, e.Actor)
+	case *events.Fork:
+		return fmt.Sprintf("from %s:%d, with %s%s", p.SessionID, p.Seq, Count(len(p.Answers), "recorded answer"), when(p.LiveTools, " and live tools"))
 	case *events.ModelPartial:
 		return p.Text
 	case *events.ModelError:

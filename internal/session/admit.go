@@ -35,7 +35,7 @@ func (s *State) admit(e *events.Event) error {
 		if s.Defined != nil && reflect.DeepEqual(s.Defined.Agent, p) {
 			return ErrDuplicate
 		}
-	case *events.Cancel:
+	case *events.Cancel, *events.ModelRebound:
 		if s.Turn == nil {
 			return protocol.Errorf(protocol.CodeConflict, "session %s has no running turn", s.ID)
 		}

@@ -120,6 +120,8 @@ func (s *State) applyInTurn(e *events.Event) error {
 		turn.Calls = append(turn.Calls, &Call{Attempts: Attempts{Seq: e.Seq, Attempt: 1}, ToolCall: *p})
 	case *events.CapabilityCall:
 		s.openAside(e, p)
+	case *events.ModelRebound:
+		s.rebind(p.Binding)
 	case *events.HookDecision:
 		return s.applyAdvice(e, p)
 	case *events.Cancel:

@@ -63,3 +63,19 @@ func (s *State) applyToRequest(e *events.Event) error {
 	turn.Request, turn.Cause = nil, e.Seq
 	return nil
 }
+
+// rebind replaces a model's binding. Definitions are shared, so each one gets a copy.
+func (s *State) rebind(model events.Binding) {
+	rebound := func(d *Definition) *Definition {
+		agent := *d.Agent
+		agent.Models = slices.Clone(agent.Models)
+		if binding := agent.FindModel(model.Plugin); binding != nil {
+			*binding = model
+		}
+		return &Definition{&agent, d.Digest, d.Specs}
+	}
+	s.Turn.Definition = rebound(s.Turn.Definition)
+	for i := range s.Queue {
+		s.Queue[i].Definition = rebound(s.Queue[i].Definition)
+	}
+}

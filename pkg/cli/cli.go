@@ -4,6 +4,7 @@
 package cli
 
 import (
+	"slices"
 	"cmp"
 	"context"
 	"errors"
@@ -125,7 +126,7 @@ func (a *app) report(err error) exit {
 	}
 	message := a.secrets.Redact(err.Error())
 	fmt.Fprintln(a.err, "reel:", render.Inert(message))
-	if a.json && !a.printed {
+	if (a.json || !a.running && slices.Contains(os.Args, "--json")) && !a.printed { // bad usage may come before the flag is read
 		_ = a.print(struct {
 			Error string `json:"error"`
 		}{message})

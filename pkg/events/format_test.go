@@ -75,6 +75,7 @@ func golden() []events.Event {
 		&events.Step{Action: events.HandOver, Error: "e", Note: "n", Model: "p", Question: question, Agent: "peer", Memo: "m"},
 		&events.Fork{SessionID: "s", Seq: 3, Seed: "5eed", Agent: &events.Agent{Name: "shop"}, LiveTools: true,
 			Answers: []events.RecordedAnswer{{Tool: "t", Arguments: "{}", Result: events.ToolResult{Content: "c", Recorded: true}}}},
+		&events.ModelRebound{Binding: binding},
 		&events.Steer{},
 		&events.Timer{},
 		&events.Feedback{Rating: new(0.0), Comment: "c", Correction: "c", Key: "k"},

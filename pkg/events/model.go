@@ -20,6 +20,11 @@ type ModelRequest struct {
 	Consult
 }
 
+// ModelRebound moves the turn in progress, and those queued, to other settings of one of their models.
+type ModelRebound struct {
+	Binding
+}
+
 // ModelPartial is the text that had been streamed for the request named by its cause, as its turn was cancelled.
 type ModelPartial struct {
 	Text string `json:"text"`

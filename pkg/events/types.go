@@ -39,6 +39,7 @@ const (
 	TypeTimer             Type = "timer"
 	TypeFeedback          Type = "feedback"
 	TypeFork              Type = "fork"
+	TypeModelRebound      Type = "model_rebound"
 	TypeNote              Type = "note"
 	TypeCancel            Type = "cancel"
 	TypeTurnEnd           Type = "turn_end"
@@ -68,6 +69,7 @@ func (*Steer) Type() Type             { return TypeSteer }
 func (*Timer) Type() Type             { return TypeTimer }
 func (*Feedback) Type() Type          { return TypeFeedback }
 func (*Fork) Type() Type              { return TypeFork }
+func (*ModelRebound) Type() Type      { return TypeModelRebound }
 func (*Note) Type() Type              { return TypeNote }
 func (*Cancel) Type() Type            { return TypeCancel }
 func (*TurnEnd) Type() Type           { return TypeTurnEnd }
@@ -77,7 +79,7 @@ var core = byType(
 	&ModelRequest{}, &ModelResponse{}, &ModelError{}, &AttemptFailed{}, &Retry{},
 	&ToolCall{}, &ApprovalRequested{}, &Approval{}, &ToolStarted{}, &ToolResult{}, &ToolSettled{},
 	&CapabilityCall{}, &CapabilityResult{}, &HookDecision{}, &Step{},
-	&ModelPartial{}, &Steer{}, &Timer{}, &Feedback{}, &Fork{}, &Note{}, &Cancel{}, &TurnEnd{},
+	&ModelPartial{}, &Steer{}, &Timer{}, &Feedback{}, &Fork{}, &ModelRebound{}, &Note{}, &Cancel{}, &TurnEnd{},
 )
 
 func byType(payloads ...Payload) map[Type]Payload {

@@ -98,7 +98,7 @@ func newMask(base *url.URL, s *Settings, header http.Header) *strings.Replacer {
 	var pairs []string
 	for _, secret := range secrets {
 		if len(secret) >= minSecret {
-			pairs = append(pairs, secret, "[secret]")
+			pairs = append(pairs, secret, "[redacted]")
 		}
 	}
 	return strings.NewReplacer(pairs...)

@@ -167,7 +167,7 @@ func TestFailuresHoldNoSecrets(t *testing.T) {
 	session := providertest.NewSession(t, openai.Factory(), keys, `{"model":"m","base_url":"`+url+`","api_key":"secret3","headers":{"X-Key":"secret4"}}`)
 	for _, kind := range []events.FailureKind{events.KindAuth, events.KindNetwork} {
 		response, failure := session.Ask("hi")
-		if logged := strings.ReplaceAll(failure.Message+response.Request.Params, "[secret]", ""); failure.Kind != kind || strings.Contains(logged, "secret") {
+		if logged := strings.ReplaceAll(failure.Message+response.Request.Params, "[redacted]", ""); failure.Kind != kind || strings.Contains(logged, "secret") {
 			t.Errorf("got %s: %s", failure.Kind, logged)
 		}
 		server.Close()

@@ -48,7 +48,7 @@ func Eval(t T, file, configFile string, least float64, factories ...plugin.Facto
 	eachSession(t, file, func(records []events.Record) error {
 		cases, err := dataset.Cases(records)
 		for _, c := range cases {
-			if !c.Label.Exemplary() {
+			if c.Skip() != "" {
 				continue
 			}
 			result, failure := suite.Run(t.Context(), c)

@@ -93,9 +93,9 @@ func (k *Kernel) obey(e *entry, command *api.Command, outcome *api.Outcome) erro
 	if e.State.Turn != nil {
 		message = e.State.Turn.Seq
 	}
-	var inputs []events.Event
+	inputs := k.rebind(e, command)
 	if command.Cancel != nil && e.State.Keys[command.Cancel.Key] == 0 {
-		inputs = k.peek(e)
+		inputs = append(k.peek(e), inputs...)
 	}
 	if err := k.feed(e, append(inputs, input)...); err != nil {
 		return err
@@ -107,15 +107,11 @@ func (k *Kernel) obey(e *entry, command *api.Command, outcome *api.Outcome) erro
 
 // checkRoute keeps an approval from being spent on a call that only an absent config could run.
 func (k *Kernel) checkRoute(effect session.Effect) error {
-	route := effect.Binding.Route
-	if route == "" || k.roster.OnRoute(effect.Address, route) != nil {
-		return nil
-	}
-	if k.roster.Settle(); k.roster.OnRoute(effect.Address, route) != nil {
+	if k.served(effect.Address, effect.Binding.Route) {
 		return nil
 	}
 	return protocol.Errorf(protocol.CodeConflict, "no worker has %s with the settings that the call was made under: "+
-		"approve it with that config and its variables, or cancel the turn", effect.Address)
+		"approve it with that config and its variables, or deny it", effect.Address)
 }
 
 func (k *Kernel) send(e *entry, command *api.Command, outcome *api.Outcome) error {
@@ -131,9 +127,9 @@ func (k *Kernel) send(e *entry, command *api.Command, outcome *api.Outcome) erro
 		if err := k.admit(state, send); err != nil {
 			return err
 		}
-		var inputs []events.Event
+		inputs := k.rebind(e, command)
 		if send.Message.Mode == events.ModeInterrupt {
-			inputs = k.peek(e)
+			inputs = append(k.peek(e), inputs...)
 		}
 		if err := k.feed(e, append(inputs, sendInputs(command.Actor, send)...)...); err != nil {
 			return err

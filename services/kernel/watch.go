@@ -44,7 +44,7 @@ func (k *Kernel) watchEffects(e *entry, adopted bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for seq, w := range e.watches {
-		if effect, open := e.State.Effect(seq); !open || effect.Attempt != w.Attempt {
+		if effect, open := e.State.Effect(seq); !open || effect.Attempt != w.Attempt || effect.Binding.Route != w.Binding.Route {
 			delete(e.watches, seq)
 			delete(k.watches, w.ref(e.id))
 		}
