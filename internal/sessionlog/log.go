@@ -166,19 +166,24 @@ func (l *Log) End(ctx context.Context) (uint64, error) {
 }
 
 // Sessions lists every session's id in alphabetical order, from the stream itself.
-func (l *Log) Sessions(ctx context.Context) ([]string, error) {
+func (l *Log) Sessions(ctx context.Context) (ids []string, err error) {
+	counts, err := l.counts(ctx)
+	for subject := range counts {
+		ids = append(ids, sessionOf(subject))
+	}
+	slices.Sort(ids)
+	return ids, err
+}
+
+// counts returns how many commits the server has on each session's subject.
+func (l *Log) counts(ctx context.Context) (map[string]uint64, error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
 	info, err := l.info(ctx, Stream, jetstream.WithSubjectFilter("reel.log.>"))
 	if err != nil {
 		return nil, err
 	}
-	ids := make([]string, 0, len(info.State.Subjects))
-	for subject := range info.State.Subjects {
-		ids = append(ids, sessionOf(subject))
-	}
-	slices.Sort(ids)
-	return ids, nil
+	return info.State.Subjects, nil
 }
 
 // info asks for a stream's state in detail.

@@ -4,7 +4,6 @@
 package cli
 
 import (
-	"slices"
 	"cmp"
 	"context"
 	"errors"
@@ -12,6 +11,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/go-json-experiment/json"

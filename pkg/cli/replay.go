@@ -141,11 +141,11 @@ func (a *app) replay(ctx context.Context, sources []source, backtests []*backtes
 }
 
 func (s source) recording(ctx context.Context, fromSnapshot bool) (*replayer.Recording, error) {
-	if s.file == nil {
-		return s.node.Replayer().Read(ctx, s.id, fromSnapshot)
+	if fromSnapshot && s.file == nil {
+		return s.node.Replayer().Read(ctx, s.id, true)
 	}
 	records, damage, err := s.events(ctx)
-	return &replayer.Recording{Events: records, Damage: damage}, err
+	return &replayer.Recording{Events: records, Damage: damage, Live: s.file == nil}, err
 }
 
 func idsOf(sources []source) (ids []string) {

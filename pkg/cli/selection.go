@@ -11,6 +11,7 @@ import (
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/internal/logfile"
 	"github.com/reel/reel/internal/node"
+	"github.com/reel/reel/internal/sessionlog"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -20,13 +21,18 @@ type source struct {
 	id   string
 	file *logfile.File
 	node *node.Node
+	// spool, if set, is a quicker way to that log.
+	spool *sessionlog.Spool
 }
 
 // events returns the session's events. If it is damaged, it returns those before the damage, and the damage.
 func (s source) events(ctx context.Context) (records []events.Record, damage *events.CorruptError, err error) {
-	if s.file != nil {
+	switch {
+	case s.file != nil:
 		records, err = s.file.Events(s.id)
-	} else {
+	case s.spool != nil:
+		records, err = s.spool.Read(ctx, s.id)
+	default:
 		records, err = s.node.Client.Events(ctx, s.id)
 	}
 	if damage, ok := errors.AsType[*events.CorruptError](err); ok {
@@ -101,7 +107,8 @@ func (a *app) withSelection(command *cobra.Command, args []string, work func([]s
 	}
 
 	services := forReading
-	if snapshots, _ := command.Flags().GetBool("from-snapshot"); filtered || snapshots {
+	snapshots, _ := command.Flags().GetBool("from-snapshot")
+	if filtered || snapshots {
 		services = forListing
 	}
 	return a.onStored(ctx, nil, services, func(n *node.Node) error {
@@ -114,8 +121,15 @@ func (a *app) withSelection(command *cobra.Command, args []string, work func([]s
 				sources = append(sources, source{id: id})
 			}
 		}
+		var spool *sessionlog.Spool
+		if elsewhere, _ := command.Flags().GetBool("fleet"); all && !filtered && !snapshots && !elsewhere {
+			// Without room for it, or the right to scan the log, the sessions are read one by one.
+			if spool, _ = n.Client.Log.Spool(ctx); spool != nil {
+				defer spool.Close()
+			}
+		}
 		for i := range sources {
-			sources[i].node = n
+			sources[i].node, sources[i].spool = n, spool
 		}
 		return work(sources)
 	})

@@ -4,16 +4,19 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"log/slog"
 	"net/http"
 	"reflect"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/internal/client"
+	"github.com/reel/reel/internal/suggest"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -66,7 +69,7 @@ func (g *Gateway) Handler() http.Handler {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("X-Content-Type-Options", "nosniff")
 			actor, err := g.authorize(r, route.roles)
-			if err == nil {
+			if err = cmp.Or(err, checkQuery(r)); err == nil {
 				err = route.handle(w, &request{r, actor})
 			}
 			if err != nil {
@@ -75,6 +78,20 @@ func (g *Gateway) Handler() http.Handler {
 		})
 	}
 	return mux
+}
+
+// checkQuery refuses a parameter that no call has, since a misspelt filter would pick every session.
+func checkQuery(r *http.Request) error {
+	known := []string{"after", "by", "format", "from_snapshot", "limit", "type", "wait"}
+	for _, filter := range client.Filters {
+		known = append(known, filter.Name)
+	}
+	for name := range r.URL.Query() {
+		if !slices.Contains(known, name) {
+			return protocol.Errorf(protocol.CodeInvalid, "there is no parameter %.40q%s", name, suggest.Hint(name, known))
+		}
+	}
+	return nil
 }
 
 func notFound(_ http.ResponseWriter, r *request) error {

@@ -45,6 +45,7 @@ func TestAPIRefusesBadRequests(t *testing.T) {
 		{"POST /v1/sessions/%3E/messages?wait=true", hello, 400, "letters, digits"},
 		{"GET /v1/sessions/*/events", ``, 400, "letters, digits"},
 		{"GET /v1/sessions?status=asleep", ``, 400, "asleep"},
+		{"GET /v1/sessions?usr=ann", ``, 400, "did you mean"},
 		{"GET /v1/sessions?limit=-1", ``, 400, "limit"},
 		{"GET /v1/sessions?after=nonsense", ``, 400, "nonsense"},
 		// None of the above created the session.
