@@ -31,6 +31,7 @@ func TestStrategiesAndHooksCrashAtEveryBoundary(t *testing.T) {
 			t.Run("undisturbed", func(t *testing.T) { commits = play(t, &s, 0) })
 			for commit := 1; commit <= commits; commit++ {
 				t.Run(fmt.Sprintf("commit %d", commit), func(t *testing.T) {
+					sample(t)
 					t.Parallel()
 					play(t, &s, commit)
 				})

@@ -63,6 +63,7 @@ func TestCrashAtEveryBoundary(t *testing.T) {
 	for commit := 1; commit <= commits; commit++ {
 		for i, fault := range faults {
 			t.Run(fmt.Sprintf("%s commit %d", fault.name, commit), func(t *testing.T) {
+				sample(t)
 				t.Parallel()
 				newTrial(t, uint64(commit*len(faults)+i)).run(fault, commit)
 			})

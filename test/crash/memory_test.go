@@ -41,6 +41,7 @@ func TestMemoryCrashesAtEveryBoundary(t *testing.T) {
 		for commit := 0; commit <= memoryCommits; commit++ { // 0 is no crash, and checks the count
 			fault := faults[(commit+2*i)%len(faults)]
 			t.Run(fmt.Sprintf("%s: %s commit %d", factory.Manifest.Name, fault.name, commit), func(t *testing.T) {
+				sample(t)
 				t.Parallel()
 				pace(t)
 				crashMemory(t, factory, fault, commit)

@@ -1,6 +1,7 @@
 package crash
 
 import (
+	"hash/crc32"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -11,6 +12,13 @@ var (
 	turnstile sync.Mutex
 	running   atomic.Int32
 )
+
+// sample skips all but one trial in six under -short, and the same ones each time.
+func sample(t *testing.T) {
+	if testing.Short() && crc32.ChecksumIEEE([]byte(t.Name()))%6 != 0 {
+		t.Skip("-short crashes at a sample of the boundaries")
+	}
+}
 
 // pace holds a trial back until the machine has time for it. Trials mostly wait, so many fit at once,
 // but too many on a busy machine would starve every kernel of its heartbeats.

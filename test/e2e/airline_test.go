@@ -153,6 +153,9 @@ func (a *airline) play(api harness.API) error {
 }
 
 func TestAirlineConversationsRunAndReplay(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out the 120 recorded conversations")
+	}
 	t.Parallel()
 	a, site := loadAirline(t), harness.NewSite(t)
 	provider := harness.NewProvider(t, a.model)

@@ -97,6 +97,9 @@ var fleetSessions = flag.Int("backtest-sessions", 1000, "how many sessions the f
 func TestAFleetSharesABacktest(t *testing.T) {
 	t.Parallel()
 	sessions := *fleetSessions
+	if testing.Short() {
+		sessions /= 5
+	}
 	site := harness.NewSite(t, "REEL_NATS="+harness.StartNATS(t).ClientURL())
 	pay := harness.NewTool(t, "pay", harness.Returns("paid"))
 	site.Configure(harness.NewProvider(t, harness.Obey), harness.With(pay, "idempotent: true"))
