@@ -41,6 +41,23 @@ func (c *Cursor) Next(ctx context.Context) (commits []Commit, more bool, err err
 	return nil, false, err
 }
 
+// Gather is Next, with further pages for as long as they are ready and the commits are smaller than size bytes.
+func (c *Cursor) Gather(ctx context.Context, size int) (commits []Commit, more bool, err error) {
+	for more = true; more && size > 0; {
+		var page []Commit
+		if page, more, err = c.Next(ctx); err != nil && len(commits) > 0 {
+			return commits, true, nil
+		}
+		for _, commit := range page {
+			if size -= len(commit.body); commit.chunks != "" {
+				size = 0
+			}
+		}
+		commits = append(commits, page...)
+	}
+	return commits, more, err
+}
+
 func (c *Cursor) next(ctx context.Context) (commits []Commit, more bool, err error) {
 	if c.consumer == nil {
 		// The position is ours to keep, so the consumer needs no acks, replicas or disk.

@@ -37,7 +37,7 @@ type row struct {
 	failures []failure
 }
 
-// record writes a page of commits and the new checkpoint as one batch.
+// record writes commits and the new checkpoint as one batch.
 func (r *Recorder) record(commits []sessionlog.Commit) error {
 	batch := r.store.NewBatch()
 	defer batch.Close()

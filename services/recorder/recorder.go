@@ -27,7 +27,10 @@ const Name = "recorder"
 var ErrLocked = errors.New("another recorder has the directory")
 
 // pollEvery lets commits gather, which costs the writers far less than a push for each. Queries do not wait for it.
-const pollEvery = 100 * time.Millisecond
+const pollEvery = 500 * time.Millisecond
+
+// gatherBytes is how much of the log is gathered for one batch. A busy session's row is then written once for many commits.
+const gatherBytes = 4 << 20
 
 // Options is what a recorder needs.
 type Options struct {
@@ -128,7 +131,7 @@ func (r *Recorder) catchUp(ctx context.Context, through uint64) (err error) {
 	for more := true; more && err == nil && r.Checkpoint() < through; {
 		select {
 		case cursor := <-r.cursor:
-			more, err = r.recordPage(cursor)
+			more, err = r.recordBatch(cursor)
 			r.cursor <- cursor
 		case <-ctx.Done():
 		}
@@ -137,8 +140,8 @@ func (r *Recorder) catchUp(ctx context.Context, through uint64) (err error) {
 	return err
 }
 
-func (r *Recorder) recordPage(cursor *sessionlog.Cursor) (more bool, err error) {
-	commits, more, err := cursor.Next(r.ctx)
+func (r *Recorder) recordBatch(cursor *sessionlog.Cursor) (more bool, err error) {
+	commits, more, err := cursor.Gather(r.ctx, gatherBytes)
 	if err != nil || len(commits) == 0 {
 		return false, err
 	}
