@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/url"
@@ -11,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -114,6 +116,10 @@ func refusal(err error) error {
 	return nil
 }
 
+func hungUp(err error) bool {
+	return errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, io.EOF)
+}
+
 // dial connects to a server. With wait, it keeps trying one that is not up yet, but never one that refuses at once.
 // A later refusal, as while a password is being changed, is logged and tried again.
 func dial(address string, options []nats.Option, wait bool, log *slog.Logger) (*nats.Conn, error) {
@@ -130,6 +136,10 @@ func dial(address string, options []nats.Option, wait bool, log *slog.Logger) (*
 			}
 		}))
 	conn, err := nats.Connect(address, options...)
+	// A TLS 1.3 server refuses a certificate after the handshake, and its reset can overtake the alert that says why.
+	for try := 0; try < 10 && refusal(err) == nil && hungUp(err); try++ {
+		conn, err = nats.Connect(address, options...)
+	}
 	if refused := refusal(err); refused != nil {
 		return nil, refused
 	}
