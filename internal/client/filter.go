@@ -33,10 +33,10 @@ func ParseFilter(text func(name string) string) (filter protocol.Filter, err err
 	switch status := events.Status(text("status")); {
 	case status == "unknown":
 		filter.Unknown = true
-	case slices.Contains([]events.Status{"", events.Running, events.Waiting, events.Completed, events.Failed, events.Cancelled}, status):
+	case slices.Contains([]events.Status{"", events.Running, events.Waiting, events.Completed, events.Failed, events.Cancelled, events.Erased}, status):
 		filter.Status = status
 	default:
-		return filter, protocol.Errorf(protocol.CodeInvalid, "status %.40q is not one of running, waiting, completed, failed, cancelled and unknown", status)
+		return filter, protocol.Errorf(protocol.CodeInvalid, "status %.40q is not one of running, waiting, completed, failed, cancelled, erased and unknown", status)
 	}
 	if since := text("since"); since != "" {
 		filter.Since, err = parseSince(since)

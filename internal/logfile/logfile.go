@@ -165,7 +165,7 @@ func (f *File) Events(id string) (records []events.Record, err error) {
 			return records, err
 		}
 		record.Line = bytes.TrimSpace(record.Line)
-		if last > 0 && bytes.Equal(record.Line, records[last-1].Line) {
+		if last > 0 && bytes.Equal(record.Line, records[len(records)-1].Line) {
 			continue // exports that overlap, joined into one file
 		}
 		if record.Event, err = events.Decode(record.Line); err != nil {
@@ -177,7 +177,7 @@ func (f *File) Events(id string) (records []events.Record, err error) {
 		records, last = append(records, record), record.Seq
 	}
 	if last > 0 {
-		err = events.CheckEnd(&records[last-1].Event)
+		err = events.CheckEnd(&records[len(records)-1].Event)
 	}
 	return records, err
 }

@@ -102,6 +102,8 @@ func describe(e *events.Event, full bool) string {
 		return short(p.Content)
 	case *events.Cancel:
 		return "by " + e.Actor
+	case *events.SessionErased:
+		return fmt.Sprintf("session %s was erased on %s by %s", e.SessionID, e.Time.Local().Format("2006-01-02"), e.Actor)
 	case *events.TurnEnd:
 		return join(string(p.Status), usage(p.Usage), cost(p.Cost), p.Error)
 	case *events.Custom:

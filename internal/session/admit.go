@@ -19,6 +19,9 @@ var errClosed = protocol.Errorf(protocol.CodeClosed, "the attempt is over, or an
 
 // admit checks that an input belongs in the log, and completes it. It does not change the state.
 func (s *State) admit(e *events.Event) error {
+	if s.Erased {
+		return WasErased(s.ID)
+	}
 	if _, start := e.Payload.(*events.SessionStart); start != (s.Seq == 0) {
 		if start {
 			return ErrDuplicate
@@ -70,6 +73,11 @@ func (s *State) admit(e *events.Event) error {
 // NotFound is the error for a session that has no log.
 func NotFound(id string) error {
 	return protocol.Errorf(protocol.CodeNotFound, "there is no session %q", id)
+}
+
+// WasErased is the error for a session that is only a tombstone.
+func WasErased(id string) error {
+	return protocol.Errorf(protocol.CodeConflict, "session %s was erased, and its id cannot be used again", id)
 }
 
 // Key returns the key that makes a person's input safe to repeat, or "".

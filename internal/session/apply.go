@@ -17,7 +17,7 @@ func (s *State) Apply(e *events.Event) error {
 		return err
 	}
 	err := errOutOfPlace
-	if _, start := e.Payload.(*events.SessionStart); start == (e.Seq == 1) {
+	if _, start := e.Payload.(*events.SessionStart); start == (e.Seq == 1) && !s.Erased {
 		err = s.apply(e)
 	}
 	if err != nil {
@@ -30,6 +30,8 @@ func (s *State) Apply(e *events.Event) error {
 func (s *State) apply(e *events.Event) error {
 	switch p := e.Payload.(type) {
 	case *events.Custom:
+	case *events.SessionErased:
+		*s = State{ID: e.SessionID, Erased: true}
 	case *events.SessionStart:
 		s.ID, s.Start, s.Keys = e.SessionID, *p, map[string]uint64{}
 	case *events.Agent:

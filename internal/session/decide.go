@@ -17,6 +17,9 @@ const Actor = "kernel"
 // The caller must commit them or throw the state away. With an error the state is unchanged:
 // it is ErrDuplicate, or a *protocol.Error that says why the input was refused.
 func (m *Machine) Decide(s *State, input events.Event) ([]events.Event, error) {
+	if input.IsTombstone() { // it has its own seq, and nothing follows from it
+		return []events.Event{input}, s.Apply(&input)
+	}
 	if err := s.admit(&input); err != nil {
 		return nil, err
 	}

@@ -45,6 +45,8 @@ type State struct {
 	ForkedAt uint64
 	// Doubts holds every call that ended with an unknown outcome.
 	Doubts []*Doubt
+	// Erased says that the session ends with a tombstone. Nothing else is left of it.
+	Erased bool
 }
 
 // Definition is an agent with the digest of what its model sees of it.

@@ -12,6 +12,8 @@ import (
 // Status is the state of the latest turn. A turn waits only once nothing else is in flight.
 func (s *State) Status() events.Status {
 	switch {
+	case s.Erased:
+		return events.Erased
 	case s.Turn == nil && len(s.Ended) > 0:
 		return s.Ended[len(s.Ended)-1].Status
 	case s.Turn != nil && s.waits():

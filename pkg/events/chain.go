@@ -29,12 +29,12 @@ func (e *CorruptError) Error() string {
 	return fmt.Sprintf("session %s is damaged at seq %d: %s", e.SessionID, e.Seq, e.Reason)
 }
 
-// CheckSeq returns a *CorruptError unless e comes straight after the event numbered last.
+// CheckSeq returns a *CorruptError unless e comes straight after the event numbered last, or is a later tombstone.
 func CheckSeq(last uint64, e *Event) error {
 	switch {
 	case e.Seq <= last:
 		return &CorruptError{e.SessionID, e.Seq, "two different events have this seq"}
-	case e.Seq > last+1:
+	case e.Seq > last+1 && !e.IsTombstone():
 		return &CorruptError{e.SessionID, last + 1, fmt.Sprintf("the event is missing (the next is seq %d)", e.Seq)}
 	}
 	return nil
@@ -53,8 +53,12 @@ func (h *Head) Advance(r *Record) error {
 	if err := CheckSeq(h.Seq, &r.Event); err != nil {
 		return err
 	}
+	previous := h.Hash
+	if tombstone, ok := r.Payload.(*SessionErased); ok && r.Seq > h.Seq+1 {
+		previous = tombstone.Previous
+	}
 	body, found := bytes.CutSuffix(r.Line, []byte(hashOpen+r.Hash+hashClose))
-	if hash := chain(h.Hash, body); !found || string(hash[:]) != r.Hash {
+	if hash := chain(previous, body); !found || string(hash[:]) != r.Hash {
 		return &CorruptError{r.SessionID, r.Seq, "the hash does not match: the line was changed or reformatted"}
 	}
 	*h = Head{r.Seq, r.Hash}

@@ -83,9 +83,10 @@ func golden() []events.Event {
 		&events.Cancel{Key: "k"},
 		&events.ModelError{Error: failure},
 		&events.TurnEnd{Status: events.Failed, Error: "e", Usage: usage, Cost: 0.25, Digest: "d2"},
+		&events.SessionErased{Previous: "ecc1315b5cb7ddf6c857f68192e2383380db0647e5ec6feeed163b081adfef25"},
 	} {
 		log = append(log, events.Event{
-			SessionID: "s-1", Seq: uint64(i + 1), Time: at, Actor: "a", Cause: uint64(i), TraceID: "t", Input: i%2 == 1, More: i%2 == 1 && payload.Type() != events.TypeTurnEnd, Payload: payload,
+			SessionID: "s-1", Seq: uint64(i + 1), Time: at, Actor: "a", Cause: uint64(i), TraceID: "t", Input: i%2 == 1, More: i%2 == 1 && payload.Type() != events.TypeSessionErased, Payload: payload,
 		})
 	}
 	return log
@@ -167,6 +168,20 @@ func TestTheHashIsAsDocumented(t *testing.T) {
 		if previous = fmt.Sprintf("%x", sha256.Sum256(append([]byte(previous), body...))); previous != r.Hash {
 			t.Fatalf("seq %d has the hash %s, want %s", r.Seq, r.Hash, previous)
 		}
+	}
+}
+
+func TestATombstoneVerifiesAfterAnyPartOfItsSession(t *testing.T) {
+	log := read(t)
+	tombstone := log[len(log)-1]
+	for n := range len(log) {
+		if err := events.Verify(append(log[:n:n], tombstone)); err != nil {
+			t.Errorf("after %d events: %v", n, err)
+		}
+	}
+	changed := decode(t, strings.Replace(string(tombstone.Line), `"previous":"e`, `"previous":"f`, 1))
+	if events.Verify([]events.Record{changed}) == nil {
+		t.Error("a changed tombstone verifies")
 	}
 }
 

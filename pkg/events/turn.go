@@ -90,11 +90,12 @@ type TurnEnd struct {
 // Status is the state of a turn.
 type Status string
 
-// The states of a turn. The last three are final.
+// The states of a turn. All but the first two are final.
 const (
 	Running   Status = "running"
 	Waiting   Status = "waiting" // for a person
 	Completed Status = "completed"
 	Failed    Status = "failed"
 	Cancelled Status = "cancelled"
+	Erased    Status = "erased" // with its whole session
 )

@@ -43,6 +43,7 @@ const (
 	TypeNote              Type = "note"
 	TypeCancel            Type = "cancel"
 	TypeTurnEnd           Type = "turn_end"
+	TypeSessionErased     Type = "session_erased"
 )
 
 func (*SessionStart) Type() Type      { return TypeSessionStart }
@@ -73,6 +74,7 @@ func (*ModelRebound) Type() Type      { return TypeModelRebound }
 func (*Note) Type() Type              { return TypeNote }
 func (*Cancel) Type() Type            { return TypeCancel }
 func (*TurnEnd) Type() Type           { return TypeTurnEnd }
+func (*SessionErased) Type() Type     { return TypeSessionErased }
 
 var core = byType(
 	&SessionStart{}, &Agent{}, &UserMessage{}, &TurnStart{},
@@ -80,6 +82,7 @@ var core = byType(
 	&ToolCall{}, &ApprovalRequested{}, &Approval{}, &ToolStarted{}, &ToolResult{}, &ToolSettled{},
 	&CapabilityCall{}, &CapabilityResult{}, &HookDecision{}, &Step{},
 	&ModelPartial{}, &Steer{}, &Timer{}, &Feedback{}, &Fork{}, &ModelRebound{}, &Note{}, &Cancel{}, &TurnEnd{},
+	&SessionErased{},
 )
 
 func byType(payloads ...Payload) map[Type]Payload {
