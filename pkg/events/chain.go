@@ -1,9 +1,6 @@
 package events
 
-import (
-	"bytes"
-	"fmt"
-)
+import "fmt"
 
 // Record is an event with the bytes that it was read from.
 type Record struct {
@@ -57,8 +54,8 @@ func (h *Head) Advance(r *Record) error {
 	if tombstone, ok := r.Payload.(*SessionErased); ok && r.Seq > h.Seq+1 {
 		previous = tombstone.Previous
 	}
-	body, found := bytes.CutSuffix(r.Line, []byte(hashOpen+r.Hash+hashClose))
-	if hash := chain(previous, body); !found || string(hash[:]) != r.Hash {
+	body, written := cutHash(r.Line)
+	if hash := chain(previous, body); string(hash[:]) != r.Hash || string(written) != r.Hash {
 		return &CorruptError{r.SessionID, r.Seq, "the hash does not match: the line was changed or reformatted"}
 	}
 	*h = Head{r.Seq, r.Hash}

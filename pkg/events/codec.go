@@ -1,7 +1,6 @@
 package events
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -13,29 +12,22 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// envelope is an event as it is stored. The hash is the last member, and covers the bytes before it.
-type envelope[P any] struct {
-	V         int       `json:"v"`
-	SessionID string    `json:"session_id"`
-	Seq       uint64    `json:"seq"`
-	Time      time.Time `json:"ts"`
-	Type      Type      `json:"type"`
-	Actor     string    `json:"actor"`
-	Cause     uint64    `json:"cause"`
-	TraceID   string    `json:"trace_id"`
-	Input     bool      `json:"input,omitzero"`
-	More      bool      `json:"more,omitzero"`
-	Ignorable bool      `json:"ignorable,omitzero"`
-	Payload   P         `json:"payload"`
-	Hash      string    `json:"hash,omitzero"`
+// envelope is an event in any layout: its members may have been reordered, spaced out or added to.
+type envelope struct {
+	V         int           `json:"v"`
+	SessionID string        `json:"session_id"`
+	Seq       uint64        `json:"seq"`
+	Time      time.Time     `json:"ts"`
+	Type      Type          `json:"type"`
+	Actor     string        `json:"actor"`
+	Cause     uint64        `json:"cause"`
+	TraceID   string        `json:"trace_id"`
+	Input     bool          `json:"input"`
+	More      bool          `json:"more"`
+	Ignorable bool          `json:"ignorable"`
+	Payload   payloadReader `json:"payload"`
+	Hash      string        `json:"hash"`
 }
-
-const (
-	hashOpen  = `,"hash":"`
-	hashClose = `"}`
-)
-
-var deterministic = json.Deterministic(true)
 
 // Seal chains e to the hash before it ("" for seq 1), sets e.Hash, and appends e's line to dst.
 func Seal(dst []byte, e *Event, previous string) ([]byte, error) {
@@ -43,18 +35,13 @@ func Seal(dst []byte, e *Event, previous string) ([]byte, error) {
 	if custom && (e.Type() == "" || core[e.Type()] != nil) { // it would not read back as it was written
 		return dst, fmt.Errorf("cannot store a custom event of type %q: it needs a type of its own", e.Type())
 	}
-	buf := bytes.NewBuffer(dst)
-	err := json.MarshalWrite(buf, &envelope[Payload]{
-		V: Version, SessionID: e.SessionID, Seq: e.Seq, Time: e.Time.UTC(), Type: e.Type(), Actor: e.Actor,
-		Cause: e.Cause, TraceID: e.TraceID, Input: e.Input, More: e.More, Ignorable: custom, Payload: e.Payload,
-	}, deterministic)
+	line, err := appendBody(dst, e, custom)
 	if err != nil {
 		return dst, fmt.Errorf("cannot store %s: %w", e.Type(), err)
 	}
-	buf.Truncate(buf.Len() - len("}"))
-	hash := chain(previous, buf.Bytes()[len(dst):])
+	hash := chain(previous, line[len(dst):])
 	e.Hash = string(hash[:])
-	return append(append(append(buf.Bytes(), hashOpen...), hash[:]...), hashClose+"\n"...), nil
+	return append(append(append(line, hashOpen...), hash[:]...), hashClose+"\n"...), nil
 }
 
 // chain returns the hash of a line's body, in hex.
@@ -69,7 +56,14 @@ func chain(previous string, body []byte) (hash [2 * sha256.Size]byte) {
 
 // Decode parses one line. It refuses an unknown version, and an unknown type that is not ignorable.
 func Decode(line []byte) (Event, error) {
-	var env envelope[payloadReader]
+	if e, ok := decodeStored(line); ok {
+		return e, nil
+	}
+	return decodeAny(line)
+}
+
+func decodeAny(line []byte) (Event, error) {
+	var env envelope
 	env.Payload.of = &env.Type
 	err := json.Unmarshal(line, &env)
 	switch {

@@ -8,7 +8,6 @@ package events
 
 import (
 	"fmt"
-	"regexp"
 	"time"
 )
 
@@ -45,14 +44,21 @@ func (e *Event) Type() Type { return e.Payload.Type() }
 // ID returns the event's id, "session_id:seq".
 func (e *Event) ID() string { return fmt.Sprintf("%s:%d", e.SessionID, e.Seq) }
 
-var sessionID = regexp.MustCompile(`^[A-Za-z0-9_-]{1,128}$`)
-
 // CheckSessionID refuses an id that is not safe as a subject token, a key and a file name.
 func CheckSessionID(id string) error {
-	if !sessionID.MatchString(id) {
+	if !isSessionID(id) {
 		return fmt.Errorf("session id %.140q is not allowed: use 1 to 128 letters, digits, '-' or '_'", id)
 	}
 	return nil
+}
+
+func isSessionID(id string) bool {
+	for _, c := range []byte(id) {
+		if (c < 'a' || c > 'z') && (c < '0' || c > '9') && (c < 'A' || c > 'Z') && c != '-' && c != '_' {
+			return false
+		}
+	}
+	return len(id) >= 1 && len(id) <= 128
 }
 
 // Duration is a time.Duration that is written as text, such as "30s".
