@@ -2,6 +2,7 @@ package events
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -95,6 +96,9 @@ func byType(payloads ...Payload) map[Type]Payload {
 
 // Types lists the core event types in alphabetical order.
 func Types() []Type { return slices.Sorted(maps.Keys(core)) }
+
+// Payload returns the Go type of a core event's payload.
+func (t Type) Payload() reflect.Type { return reflect.TypeOf(core[t]) }
 
 // Custom is an event of a type that this version does not define, such as a plugin's own.
 // It is stored as ignorable, and never changes a decision.

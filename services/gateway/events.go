@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"net/http"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -13,43 +12,63 @@ import (
 	"github.com/reel/reel/pkg/protocol"
 )
 
-func (g *Gateway) getEvents(w http.ResponseWriter, r *request) error {
-	text := cmp.Or(r.Header.Get("Last-Event-ID"), r.URL.Query().Get("after"), "0")
+func (g *Gateway) getEvents(r *request) error {
+	text := cmp.Or(r.Header.Get(resumeParam.Name), r.URL.Query().Get(afterSeqParam.Name), "0")
 	after, err := strconv.ParseUint(text, 10, 64)
 	if err != nil {
 		return protocol.Errorf(protocol.CodeInvalid, "%.40q is not a seq to resume after", text)
 	}
 	if accepts(r, eventStream) {
-		return g.streamEvents(w, r, after)
+		return g.streamEvents(r, after)
 	}
 	records, err := g.Client.Events(r.Context(), r.session())
 	if err != nil {
 		return err
 	}
-	w.Header().Set("Content-Type", jsonLines)
+	r.w.Header().Set("Content-Type", jsonLines)
 	for _, record := range records[min(after, uint64(len(records))):] {
-		_, _ = fmt.Fprintf(w, "%s\n", record.Line)
+		_, _ = fmt.Fprintf(r.w, "%s\n", record.Line)
 	}
 	return nil
 }
 
+func (g *Gateway) getRequestBody(r *request) error {
+	seq, err := strconv.ParseUint(r.PathValue("seq"), 10, 64)
+	if err != nil {
+		return protocol.Errorf(protocol.CodeInvalid, "%.40q is not a seq", r.PathValue("seq"))
+	}
+	records, err := g.Client.Events(r.Context(), r.session())
+	if err != nil {
+		return err
+	}
+	body, err := g.RequestBody(records, seq)
+	if err != nil && !protocol.Is(err, protocol.CodeInvalid) {
+		return protocol.Errorf(protocol.CodeConflict, "%v", err)
+	} else if err != nil {
+		return err
+	}
+	r.w.Header().Set("Content-Type", jsonType)
+	_, _ = r.w.Write(body) // a client that has gone needs no answer
+	return nil
+}
+
 // streamEvents also streams a session that does not exist yet, so that a client can watch it from its first token.
-func (g *Gateway) streamEvents(w http.ResponseWriter, r *request, after uint64) error {
+func (g *Gateway) streamEvents(r *request, after uint64) error {
 	follower, err := g.Client.Follow(r.session())
 	if err != nil {
 		return err
 	}
 	defer follower.Close()
-	ctx, flush, cancel := g.openStream(w, r, eventStream)
+	ctx, flush, cancel := g.openStream(r, eventStream)
 	defer cancel()
 	for update, err := range follower.Updates(ctx) {
 		switch {
 		case err != nil && ctx.Err() == nil:
-			writeNamed(w, "error", protocol.Refuse(err))
+			writeNamed(r.w, "error", protocol.Refuse(err))
 		case err != nil, update.Event != nil && update.Event.Seq <= after:
 			continue
 		default:
-			writeUpdate(w, update)
+			writeUpdate(r.w, update)
 		}
 		if flush() != nil {
 			break
@@ -66,7 +85,7 @@ func writeUpdate(w io.Writer, update client.Update) {
 	case update.Delta != nil:
 		writeNamed(w, "delta", update.Delta)
 	case update.Retract != 0:
-		_, _ = fmt.Fprintf(w, "event: retract\ndata: {\"seq\":%d}\n\n", update.Retract)
+		writeNamed(w, "retract", protocol.Retraction{Seq: update.Retract})
 	default:
 		_, _ = io.WriteString(w, ":\n\n") // keeps proxies from closing an idle stream
 	}

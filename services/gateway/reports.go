@@ -2,66 +2,80 @@ package gateway
 
 import (
 	"cmp"
-	"net/http"
 	"strconv"
 
+	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/internal/render"
 	"github.com/reel/reel/pkg/protocol"
 )
 
-func (g *Gateway) getUsage(w http.ResponseWriter, r *request) error {
-	filter, err := client.ParseFilter(r.URL.Query().Get)
-	by, byErr := protocol.ParseDimensions(r.URL.Query()["by"])
+func (g *Gateway) listSessions(r *request, _ *none) (*protocol.SessionList, error) {
+	q, err := parseReport(r)
+	if err != nil {
+		return nil, err
+	}
+	if q.csv { // not paged, since a CSV file has no place to say that there is more
+		sessions, err := g.Client.List(r.Context(), q.filter, q.limit)
+		if err != nil {
+			return nil, err
+		}
+		respondCSV(r, render.SessionsCSV(sessions))
+		return nil, nil
+	}
+	list, err := g.Client.Page(r.Context(), api.ListRequest{Filter: q.filter, After: r.URL.Query().Get(afterPageParam.Name), Limit: cmp.Or(q.limit, 100)})
+	return &protocol.SessionList{Sessions: list.Sessions, Next: list.Next}, err
+}
+
+func (g *Gateway) getUsage(r *request, _ *none) (*protocol.UsageReport, error) {
+	q, err := parseReport(r)
+	by, byErr := protocol.ParseDimensions(r.URL.Query()[byParam.Name])
 	if err := cmp.Or(err, byErr); err != nil {
-		return err
+		return nil, err
 	}
-	report, err := g.Client.Usage(r.Context(), filter, by)
-	if err != nil {
-		return err
+	report, err := g.Client.Usage(r.Context(), q.filter, by)
+	if err == nil && q.csv {
+		respondCSV(r, render.UsageCSV(&report))
+		return nil, nil
 	}
-	if wantsCSV(r) {
-		return respondCSV(w, render.UsageCSV(&report))
-	}
-	return respond(w, http.StatusOK, &report)
+	return &report, err
 }
 
-func (g *Gateway) getFailures(w http.ResponseWriter, r *request) error {
-	filter, limit, err := filterAndLimit(r)
+func (g *Gateway) getFailures(r *request, _ *none) (*protocol.FailureList, error) {
+	q, err := parseReport(r)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var body struct {
-		Failures []protocol.Cluster `json:"failures"`
+	failures, err := g.Client.Failures(r.Context(), q.filter, q.limit)
+	if err == nil && q.csv {
+		respondCSV(r, render.FailuresCSV(failures))
+		return nil, nil
 	}
-	if body.Failures, err = g.Client.Failures(r.Context(), filter, limit); err != nil {
-		return err
-	}
-	if wantsCSV(r) {
-		return respondCSV(w, render.FailuresCSV(body.Failures))
-	}
-	return respond(w, http.StatusOK, &body)
+	return &protocol.FailureList{Failures: failures}, err
 }
 
-// sessionsCSV is not paged, since a CSV file has no place to say that there is more.
-func (g *Gateway) sessionsCSV(w http.ResponseWriter, r *request, filter protocol.Filter, limit int) error {
-	sessions, err := g.Client.List(r.Context(), filter, limit)
-	if err != nil {
-		return err
-	}
-	return respondCSV(w, render.SessionsCSV(sessions))
+func (g *Gateway) listWorkers(*request, *none) (*protocol.MemberList, error) {
+	return &protocol.MemberList{Workers: g.Members()}, nil
 }
 
-func filterAndLimit(r *request) (protocol.Filter, int, error) {
+// reportQuery is what the calls that report on many sessions are asked.
+type reportQuery struct {
+	filter protocol.Filter
+	limit  int
+	csv    bool
+}
+
+func parseReport(r *request) (reportQuery, error) {
 	filter, err := client.ParseFilter(r.URL.Query().Get)
-	limit, limitErr := query(r, "limit", func(text string) (uint64, error) { return strconv.ParseUint(text, 10, 31) })
-	return filter, int(limit), cmp.Or(err, limitErr)
+	limit, limitErr := query(r, limitParam, func(text string) (uint64, error) { return strconv.ParseUint(text, 10, 31) })
+	format := r.URL.Query().Get(formatParam.Name)
+	if format != "" && format != "json" && format != "csv" {
+		err = protocol.Errorf(protocol.CodeInvalid, "format %.40q is not json or csv", format)
+	}
+	return reportQuery{filter, int(limit), format == "csv" || format == "" && accepts(r, csvForm.mediaType)}, cmp.Or(err, limitErr)
 }
 
-func wantsCSV(r *request) bool { return r.URL.Query().Get("format") == "csv" || accepts(r, "text/csv") }
-
-func respondCSV(w http.ResponseWriter, sheet render.Sheet) error {
-	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
-	_ = render.CSV(w, sheet) // a client that has gone needs no answer
-	return nil
+func respondCSV(r *request, sheet render.Sheet) {
+	r.w.Header().Set("Content-Type", csvForm.mediaType+"; charset=utf-8")
+	_ = render.CSV(r.w, sheet) // a client that has gone needs no answer
 }

@@ -11,161 +11,113 @@ import (
 	"github.com/reel/reel/pkg/protocol"
 )
 
-func (g *Gateway) postMessage(w http.ResponseWriter, r *request) error {
-	var body struct {
-		Content string            `json:"content"`
-		Agent   string            `json:"agent"`
-		User    string            `json:"user"`
-		Labels  map[string]string `json:"labels"`
-		Images  []events.Image    `json:"images"`
-		Mode    events.Mode       `json:"mode"`
-	}
-	if err := decode(w, r, &body); err != nil {
-		return err
-	}
-	return g.answer(w, r, http.StatusAccepted, func() (api.Outcome, error) {
+var errStopping = protocol.Errorf(protocol.CodeUnavailable,
+	"the gateway is shutting down. The request is on disk and the turn goes on: get the session to follow it")
+
+func (g *Gateway) postMessage(r *request, body *protocol.MessageRequest) (*protocol.Turn, error) {
+	return g.answer(r, r.session(), http.StatusAccepted, func() (api.Outcome, error) {
 		return g.Client.Send(r.Context(), r.session(), client.Message{
 			Content: body.Content, Images: body.Images, Agent: body.Agent, User: body.User, Labels: body.Labels,
-			Actor: r.actor, Key: r.Header.Get("Idempotency-Key"), Mode: body.Mode,
+			Actor: r.actor, Key: r.Header.Get(keyParam.Name), Mode: body.Mode,
 		})
 	})
 }
 
-// answer responds with the turn that start concerns: at once, or with ?wait=true when it has ended or waits.
-func (g *Gateway) answer(w http.ResponseWriter, r *request, status int, start func() (api.Outcome, error)) error {
-	wait, err := query(r, "wait", strconv.ParseBool)
+func (g *Gateway) fork(r *request, body *protocol.ForkRequest) (*protocol.Turn, error) {
+	if body.At == 0 {
+		return nil, protocol.Errorf(protocol.CodeInvalid, `say where to fork: "at" is the seq of the first event to happen anew`)
+	}
+	id := cmp.Or(body.SessionID, client.NewSessionID())
+	return g.answer(r, id, http.StatusAccepted, func() (api.Outcome, error) {
+		return g.Client.Fork(r.Context(), id, client.Fork{
+			Parent: r.session(), At: body.At, Message: body.Message, Result: body.Result,
+			Agent: body.Agent, Model: body.Model, LiveTools: body.LiveTools, Actor: r.actor,
+		})
+	})
+}
+
+// answer returns the turn that start concerns: at once and with that status, or with ?wait=true when it has ended or waits.
+func (g *Gateway) answer(r *request, id string, status int, start func() (api.Outcome, error)) (*protocol.Turn, error) {
+	wait, err := query(r, waitParam, strconv.ParseBool)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if wait {
-		turn, err := g.Client.Await(r.Context(), r.session(), start)
-		if err != nil && turn.Status != "" && r.Context().Err() != nil {
-			return protocol.Errorf(protocol.CodeUnavailable, "the gateway is shutting down. The request is on disk and the turn goes on: get the session to follow it")
-		}
-		if err != nil {
-			return err
-		}
-		return respond(w, http.StatusOK, &turn)
+		return g.await(r, id, start)
 	}
 	outcome, err := start()
-	if err != nil {
-		return err
-	}
-	return respond(w, status, &outcome.Turn)
+	r.status = status
+	return &outcome.Turn, err
 }
 
-// query parses a query parameter. An absent one is the zero value.
-func query[T any](r *request, name string, parse func(string) (T, error)) (value T, err error) {
-	if text := r.URL.Query().Get(name); text != "" {
-		if value, err = parse(text); err != nil {
-			err = protocol.Errorf(protocol.CodeInvalid, "%s cannot be %.40q", name, text)
-		}
+func (g *Gateway) await(r *request, id string, start func() (api.Outcome, error)) (*protocol.Turn, error) {
+	turn, err := g.Client.Await(r.Context(), id, start)
+	if err != nil && turn.Status != "" && r.Context().Err() != nil {
+		err = errStopping
 	}
-	return value, err
+	return &turn, err
 }
 
-func (g *Gateway) getSession(w http.ResponseWriter, r *request) error {
+func (g *Gateway) getSession(r *request, _ *none) (*protocol.Turn, error) {
 	turn, err := g.Client.Turn(r.Context(), r.session(), 0)
-	if err != nil {
-		return err
-	}
-	return respond(w, http.StatusOK, &turn)
-}
-
-func (g *Gateway) listSessions(w http.ResponseWriter, r *request) error {
-	filter, limit, err := filterAndLimit(r)
-	if err != nil {
-		return err
-	}
-	if wantsCSV(r) {
-		return g.sessionsCSV(w, r, filter, limit)
-	}
-	list, err := g.Client.Page(r.Context(), api.ListRequest{Filter: filter, After: r.URL.Query().Get("after"), Limit: cmp.Or(limit, 100)})
-	if err != nil {
-		return err
-	}
-	return respond(w, http.StatusOK, &list)
+	return &turn, err
 }
 
 // command sends an operator's command, made from the key that makes it safe to repeat.
-func (g *Gateway) command(w http.ResponseWriter, r *request, build func(key string) api.Command) error {
-	key, err := client.CommandKey(r.Pattern, r.Header.Get("Idempotency-Key"))
+func (g *Gateway) command(r *request, build func(key string) api.Command) (*protocol.Turn, error) {
+	key, err := client.CommandKey(r.Pattern, r.Header.Get(keyParam.Name))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	command := build(key)
 	command.SessionID, command.Actor = r.session(), r.actor
-	return g.answer(w, r, http.StatusOK, func() (api.Outcome, error) { return g.Client.Finish(r.Context(), command) })
+	return g.answer(r, r.session(), http.StatusOK, func() (api.Outcome, error) { return g.Client.Finish(r.Context(), command) })
 }
 
-func (g *Gateway) cancel(w http.ResponseWriter, r *request) error {
-	return g.command(w, r, func(key string) api.Command { return api.Command{Cancel: &events.Cancel{Key: key}} })
+func (g *Gateway) cancel(r *request, _ *none) (*protocol.Turn, error) {
+	return g.command(r, func(key string) api.Command { return api.Command{Cancel: &events.Cancel{Key: key}} })
 }
 
 func (g *Gateway) judge(approved bool) endpoint {
-	return func(w http.ResponseWriter, r *request) error {
-		var body struct {
-			Call   uint64 `json:"call"`
-			Reason string `json:"reason"`
-		}
-		if err := decode(w, r, &body); err != nil {
-			return err
-		}
-		return g.command(w, r, func(key string) api.Command {
+	return typed(func(r *request, body *protocol.VerdictRequest) (*protocol.Turn, error) {
+		return g.command(r, func(key string) api.Command {
 			return api.Command{Seq: body.Call, Approval: &events.Approval{Approved: approved, Reason: body.Reason, Key: key}}
 		})
-	}
+	})
 }
 
-func (g *Gateway) resolve(w http.ResponseWriter, r *request) error {
-	var body struct {
-		Call    uint64 `json:"call"`
-		Outcome string `json:"outcome"`
-		Result  string `json:"result"`
-	}
-	if err := decode(w, r, &body); err != nil {
-		return err
-	}
+func (g *Gateway) resolve(r *request, body *protocol.ResolveRequest) (*protocol.Turn, error) {
 	settled, err := client.Settlement(body.Outcome, body.Result)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return g.command(w, r, func(key string) api.Command {
+	return g.command(r, func(key string) api.Command {
 		settled.Key = key
 		return api.Command{Seq: body.Call, Settle: settled}
 	})
 }
 
-func (g *Gateway) feedback(w http.ResponseWriter, r *request) error {
-	var body struct {
-		Seq        uint64   `json:"seq"`
-		Rating     *float64 `json:"rating"`
-		Comment    string   `json:"comment"`
-		Correction string   `json:"correction"`
-	}
-	if err := decode(w, r, &body); err != nil {
-		return err
-	}
+func (g *Gateway) feedback(r *request, body *protocol.FeedbackRequest) (*protocol.Turn, error) {
 	feedback := &events.Feedback{Rating: body.Rating, Comment: body.Comment, Correction: body.Correction}
 	if err := client.CheckFeedback(feedback); err != nil {
-		return err
+		return nil, err
 	}
-	return g.command(w, r, func(key string) api.Command {
+	return g.command(r, func(key string) api.Command {
 		feedback.Key = key
 		return api.Command{Seq: body.Seq, Feedback: feedback}
 	})
 }
 
-func (g *Gateway) replay(w http.ResponseWriter, r *request) error {
-	fromSnapshot, err := query(r, "from_snapshot", strconv.ParseBool)
+func (g *Gateway) replay(r *request, _ *none) (*protocol.ReplayReport, error) {
+	fromSnapshot, err := query(r, snapshotParam, strconv.ParseBool)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	found, err := g.Client.Replay(r.Context(), api.ReplayRequest{Sessions: []string{r.session()}, FromSnapshot: fromSnapshot})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var report protocol.ReplayReport
 	report.Add(found[0][0])
-	return respond(w, http.StatusOK, &report)
+	return &report, nil
 }

@@ -14,21 +14,18 @@ import (
 	"github.com/reel/reel/pkg/protocol"
 )
 
-// The two forms that events are sent in.
-const eventStream, jsonLines = "text/event-stream", "application/x-ndjson"
-
 func accepts(r *request, mediaType string) bool {
 	return strings.Contains(r.Header.Get("Accept"), mediaType)
 }
 
 // openStream sends the headers of a response that has no end. Its context ends with the request, or at a shutdown.
-func (g *Gateway) openStream(w http.ResponseWriter, r *request, mediaType string) (ctx context.Context, flush func() error, done func()) {
+func (g *Gateway) openStream(r *request, mediaType string) (ctx context.Context, flush func() error, done func()) {
 	ctx, cancel := context.WithCancel(r.Context())
 	unhook := context.AfterFunc(g.Closing, cancel)
-	w.Header().Set("Content-Type", mediaType)
-	w.Header().Set("Cache-Control", "no-store")
-	w.Header().Set("X-Accel-Buffering", "no")
-	if flush = http.NewResponseController(w).Flush; flush() != nil {
+	r.w.Header().Set("Content-Type", mediaType)
+	r.w.Header().Set("Cache-Control", "no-store")
+	r.w.Header().Set("X-Accel-Buffering", "no")
+	if flush = http.NewResponseController(r.w).Flush; flush() != nil {
 		cancel()
 	}
 	return ctx, flush, func() {
@@ -37,9 +34,9 @@ func (g *Gateway) openStream(w http.ResponseWriter, r *request, mediaType string
 	}
 }
 
-func (g *Gateway) getTail(w http.ResponseWriter, r *request) error {
+func (g *Gateway) getTail(r *request) error {
 	filter, err := client.ParseFilter(r.URL.Query().Get)
-	types, typesErr := client.ParseTypes(r.URL.Query()["type"])
+	types, typesErr := client.ParseTypes(r.URL.Query()[typeParam.Name])
 	if err := cmp.Or(err, typesErr); err != nil {
 		return err
 	}
@@ -47,7 +44,7 @@ func (g *Gateway) getTail(w http.ResponseWriter, r *request) error {
 	if err != nil {
 		return err
 	}
-	if text := cmp.Or(r.Header.Get("Last-Event-ID"), r.URL.Query().Get("after")); text != "" {
+	if text := cmp.Or(r.Header.Get(resumeParam.Name), r.URL.Query().Get(afterIDParam.Name)); text != "" {
 		if tail.After, err = strconv.ParseUint(text, 10, 63); err != nil {
 			return protocol.Errorf(protocol.CodeInvalid, "%.40q is not an id to resume after", text)
 		}
@@ -56,14 +53,14 @@ func (g *Gateway) getTail(w http.ResponseWriter, r *request) error {
 	if accepts(r, eventStream) {
 		mediaType = eventStream
 	}
-	ctx, flush, done := g.openStream(w, r, mediaType)
+	ctx, flush, done := g.openStream(r, mediaType)
 	defer done()
 	for records, err := range tail.Commits(ctx) {
 		if mediaType == eventStream {
-			writeCommit(w, tail.After, records, err)
+			writeCommit(r.w, tail.After, records, err)
 		} else {
 			for _, record := range records {
-				_, _ = fmt.Fprintf(w, "%s\n", record.Line)
+				_, _ = fmt.Fprintf(r.w, "%s\n", record.Line)
 			}
 		}
 		if err != nil {

@@ -15,14 +15,15 @@ import (
 
 // traced runs an endpoint in a server span, which continues the caller's trace or starts one.
 // Whether that span is sampled is logged with the message, and holds for the whole turn.
-func traced(handle endpoint) endpoint {
-	return func(w http.ResponseWriter, r *request) error {
-		ctx := telemetry.Continue(r.Context(), r.Header.Get("Traceparent"))
+func (e endpoint) traced() endpoint {
+	serve := e.serve
+	e.serve = func(r *request) error {
+		ctx := telemetry.Continue(r.Context(), r.Header.Get(traceParam.Name))
 		ctx, span := telemetry.Tracer().Start(ctx, r.Pattern, trace.WithSpanKind(trace.SpanKindServer))
 		defer span.End()
-		response, inSpan := &telemetry.StatusWriter{ResponseWriter: w}, *r
-		inSpan.Request = r.WithContext(ctx)
-		err := handle(response, &inSpan)
+		response, inSpan := &telemetry.StatusWriter{ResponseWriter: r.w}, *r
+		inSpan.Request, inSpan.w = r.WithContext(ctx), response
+		err := serve(&inSpan)
 		if !span.IsRecording() {
 			return err
 		}
@@ -43,4 +44,5 @@ func traced(handle endpoint) endpoint {
 		}
 		return err
 	}
+	return e
 }

@@ -1,0 +1,15 @@
+package node
+
+import (
+	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/services/replayer"
+)
+
+// Agents returns the agents of the config in force.
+func (n *Node) Agents() []*config.Agent { return n.plugins.current.Load().config.Agents }
+
+// RequestBody rebuilds the body that was sent for the model request with that seq.
+func (n *Node) RequestBody(log []events.Record, seq uint64) ([]byte, error) {
+	return replayer.RequestBody(n.opts.Factories, log, seq)
+}

@@ -1,0 +1,75 @@
+package gateway
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"reflect"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+func respond(w http.ResponseWriter, status int, body any) error {
+	data, err := json.Marshal(body, json.Deterministic(true))
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", jsonType)
+	w.WriteHeader(status)
+	_, _ = w.Write(append(data, '\n')) // a client that has gone needs no answer
+	return nil
+}
+
+// maxBody allows for the largest message with every byte escaped.
+const maxBody = 6*events.MaxValue + 1<<20
+
+// decode reads a JSON body. An empty one leaves body as it is.
+func decode[T any](r *request, body *T) error {
+	tooLarge := protocol.Errorf(protocol.CodeTooLarge, "the message is %v", events.ErrTooLarge)
+	if r.ContentLength > maxBody {
+		return tooLarge
+	}
+	data, err := io.ReadAll(http.MaxBytesReader(r.w, r.Body, maxBody))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return tooLarge
+	}
+	if err == nil && len(data) > 0 {
+		err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), body, json.RejectUnknownMembers(true))
+	}
+	if semantic, ok := errors.AsType[*json.SemanticError](err); ok && errors.Is(err, json.ErrUnknownName) {
+		return protocol.Errorf(protocol.CodeInvalid, "the body has an unknown member %.100q", semantic.JSONPointer.LastToken())
+	} else if ok && semantic.JSONPointer != "" {
+		return protocol.Errorf(protocol.CodeInvalid, "the body's %.100q has the wrong type: it must be %s", semantic.JSONPointer[1:], describe(semantic.GoType))
+	} else if ok {
+		return protocol.Errorf(protocol.CodeInvalid, "the body must be a JSON object")
+	}
+	if err != nil {
+		return protocol.Errorf(protocol.CodeInvalid, "the body is not valid JSON: %v", err)
+	}
+	return nil
+}
+
+// describe names the type of a body's member in the words of JSON.
+func describe(t reflect.Type) string {
+	switch kind := t.Kind(); {
+	case t == reflect.TypeFor[[]byte]():
+		return "a string in base64"
+	case kind == reflect.String:
+		return "a string"
+	case kind == reflect.Slice:
+		return "a list"
+	case kind == reflect.Uint64:
+		return "a seq"
+	case kind == reflect.Bool:
+		return "true or false"
+	case kind == reflect.Int:
+		return "a whole number"
+	case kind == reflect.Float64:
+		return "a number"
+	}
+	return "an object"
+}

@@ -1,0 +1,65 @@
+package gateway
+
+import "github.com/reel/reel/pkg/protocol"
+
+// routes is the whole API. The mux, the checks of roles and parameters, and the OpenAPI document all come from it.
+func (g *Gateway) routes() []route {
+	const staff, actors = Operator | Auditor, Client | Operator
+	command := parameters{waitParam, keyParam}
+	return []route{{
+		pattern: "POST /v1/sessions/{id}/messages", name: "sendMessage", summary: "Send a message, and create the session if it is new",
+		roles: actors, endpoint: typed(g.postMessage).traced(), params: append(command, traceParam), accepts: true,
+	}, {
+		pattern: "GET /v1/sessions/{id}", name: "getTurn", summary: "Get the latest turn",
+		roles: AllRoles, endpoint: typed(g.getSession),
+	}, {
+		pattern: "GET /v1/sessions/{id}/events", name: "getEvents", summary: "Read the log, or follow it with the reply's tokens",
+		roles: AllRoles, endpoint: raw(g.getEvents), params: parameters{afterSeqParam, resumeParam},
+		forms: []form{
+			streamOf(jsonLines, event{}), streamOf(eventStream, event{}, protocol.Delta{}, protocol.Retraction{}, protocol.Verdict{}),
+		},
+	}, {
+		pattern: "GET /v1/sessions/{id}/requests/{seq}", name: "getRequestBody", summary: "Get the exact body that was sent for a model_request",
+		roles: staff, endpoint: raw(g.getRequestBody), forms: []form{{mediaType: jsonType}},
+	}, {
+		pattern: "POST /v1/sessions/{id}/cancel", name: "cancel", summary: "End the running turn",
+		roles: actors, endpoint: typed(g.cancel), params: command,
+	}, {
+		pattern: "POST /v1/sessions/{id}/feedback", name: "giveFeedback", summary: "Rate or correct a turn",
+		roles: actors, endpoint: typed(g.feedback), params: command,
+	}, {
+		pattern: "POST /v1/sessions/{id}/approve", name: "approve", summary: "Let a waiting call run",
+		roles: Operator, endpoint: g.judge(true), params: command,
+	}, {
+		pattern: "POST /v1/sessions/{id}/deny", name: "deny", summary: "Refuse a waiting call",
+		roles: Operator, endpoint: g.judge(false), params: command,
+	}, {
+		pattern: "POST /v1/sessions/{id}/resolve", name: "resolve", summary: "Say what became of a call whose outcome is unknown",
+		roles: Operator, endpoint: typed(g.resolve), params: command,
+	}, {
+		pattern: "POST /v1/sessions/{id}/fork", name: "fork", summary: "Run a session on from an earlier event, as a new session",
+		roles: Operator, endpoint: typed(g.fork), params: parameters{waitParam}, accepts: true,
+	}, {
+		pattern: "POST /v1/sessions/{id}/replay", name: "replay", summary: "Decide a session again, and compare",
+		roles: Auditor, endpoint: typed(g.replay), params: parameters{snapshotParam},
+	}, {
+		pattern: "GET /v1/sessions", name: "listSessions", summary: "List sessions, the latest to start first",
+		roles: staff, endpoint: typed(g.listSessions), params: filters(limitParam, afterPageParam, formatParam), forms: []form{csvForm},
+	}, {
+		pattern: "GET /v1/usage", name: "getUsage", summary: "Sum tokens, calls and cost",
+		roles: staff, endpoint: typed(g.getUsage), params: filters(byParam, formatParam), forms: []form{csvForm},
+	}, {
+		pattern: "GET /v1/failures", name: "getFailures", summary: "Group failures by their cause",
+		roles: staff, endpoint: typed(g.getFailures), params: filters(limitParam, formatParam), forms: []form{csvForm},
+	}, {
+		pattern: "GET /v1/tail", name: "tail", summary: "Follow the events of all sessions",
+		roles: staff, endpoint: raw(g.getTail), params: filters(typeParam, afterIDParam, resumeParam),
+		forms: []form{streamOf(jsonLines, event{}), streamOf(eventStream, event{}, protocol.Verdict{})},
+	}, {
+		pattern: "GET /v1/workers", name: "listWorkers", summary: "List the services and workers that are alive",
+		roles: staff, endpoint: typed(g.listWorkers),
+	}, {
+		pattern: "GET /v1/openapi.json", name: "getOpenAPI", summary: "Get this document",
+		roles: AllRoles, endpoint: raw(g.getOpenAPI), forms: []form{{mediaType: jsonType}},
+	}}
+}
