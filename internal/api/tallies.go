@@ -1,7 +1,9 @@
 package api
 
 import (
-	"fmt"
+	"encoding/binary"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/reel/reel/pkg/protocol"
@@ -12,9 +14,12 @@ type UsageRows map[string]protocol.UsageRow
 
 // Add adds a row to its group.
 func (rows UsageRows) Add(row protocol.UsageRow) {
-	key := fmt.Sprintf("%q", row.Group) // fmt sorts a map's keys
-	row.Add(rows[key].Tally)
-	rows[key] = row
+	var key []byte
+	for _, d := range slices.Sorted(maps.Keys(row.Group)) {
+		key = append(binary.AppendUvarint(key, uint64(len(row.Group[d]))), row.Group[d]...)
+	}
+	row.Add(rows[string(key)].Tally)
+	rows[string(key)] = row
 }
 
 // Clusters merges failures by cause.

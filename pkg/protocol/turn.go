@@ -78,6 +78,9 @@ type Filter struct {
 	Since time.Time `json:"since,omitzero"`
 	// Text picks sessions that have all of its words.
 	Text string `json:"text,omitzero"`
+	// Parent picks a session's children, and ForkOf its forks.
+	Parent string `json:"parent,omitzero"`
+	ForkOf string `json:"fork_of,omitzero"`
 	// Unknown picks sessions with an unsettled call.
 	Unknown bool `json:"unknown,omitzero"`
 }

@@ -52,30 +52,27 @@ func newFixture(b *testing.B, word func(n int) string) *fixture {
 func latin(n int) string   { return strconv.FormatInt(int64(n)*7919, 36) + " " }
 func chinese(n int) string { return string(rune('一' + n)) }
 
-// session records a session of ten steps, at the worst rate: a batch for each.
+// session records a session of ten steps, in one batch.
 func (f *fixture) session(indexed bool) {
-	row := &row{Summary: protocol.Summary{SessionID: fmt.Sprint("s", f.commit)}, First: f.commit + 1}
+	f.commit++
+	added := &row{Summary: protocol.Summary{SessionID: fmt.Sprint("s", f.commit)}, First: f.commit}
+	at := time.Unix(1800000000+int64(f.commit), 123456789)
 	for step := range uint64(10) {
 		f.commit++
-		row.Last, row.words, row.charges = f.commit, nil, nil
 		for i, payload := range []events.Payload{
-			&events.ModelRequest{Model: "model"}, million, &events.ToolCall{Name: "lookup", Arguments: `{"id":1042}`},
+			&events.ModelRequest{Model: "model"}, million, &events.ToolCall{Name: "lookup", Arguments: fmt.Sprintf(`{"id":%d}`, f.commit)},
 			&events.ToolResult{Content: f.texts[f.commit%1000]},
 		} {
 			seq := 4*step + uint64(i) + 1
-			if e := (events.Event{Seq: seq, Cause: seq - 1, Time: time.Unix(1800000000, 123456789), Payload: payload}); indexed {
-				row.add(&e)
+			if e := (events.Event{Seq: seq, Cause: seq - 1, Time: at, Payload: payload}); indexed {
+				added.add(&e)
 			} else {
-				summarize(&row.Summary, &e)
+				summarize(&added.Summary, &e)
 			}
 		}
-		batch := f.store.NewBatch()
-		if check(f.b, row.write(batch)); step == 0 {
-			check(f.b, set(batch, keyStarted(row.First), row.Summary.SessionID))
-		}
-		check(f.b, batch.Commit(pebble.NoSync))
-		check(f.b, batch.Close())
 	}
+	added.Last = f.commit
+	check(f.b, f.store.write(map[string]*row{"": added}, f.commit))
 	f.checkpoint.Store(f.commit)
 }
 
@@ -99,7 +96,7 @@ func BenchmarkRecord(b *testing.B) {
 				f.session(c.indexed)
 			}
 			check(b, f.store.Flush())
-			b.ReportMetric(float64((cpu(b)-before).Microseconds())/float64(f.commit), "cpu-µs/step")
+			b.ReportMetric(float64((cpu(b)-before).Microseconds())/float64(10*b.N), "cpu-µs/step")
 		})
 	}
 }
@@ -112,7 +109,7 @@ func BenchmarkQuery(b *testing.B) {
 	check(b, f.store.Compact(b.Context(), []byte{0}, []byte{0xff}, false))
 	for name, ask := range map[string]func(api.ListRequest) (string, error){
 		"text": func(request api.ListRequest) (string, error) {
-			request.Text = "absent"
+			request.Text = "5004"
 			list, err := f.list(request)
 			return list.Next, err
 		},
@@ -130,7 +127,7 @@ func BenchmarkQuery(b *testing.B) {
 					check(b, err)
 				}
 			}
-			b.ReportMetric(float64((cpu(b)-before).Milliseconds())/float64(b.N), "cpu-ms/op")
+			b.ReportMetric(float64((cpu(b)-before).Microseconds())/1000/float64(b.N), "cpu-ms/op")
 		})
 	}
 }

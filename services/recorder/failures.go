@@ -25,6 +25,7 @@ type failure struct {
 
 func (row *row) noteFailure(e *events.Event) {
 	note := func(kind protocol.Failed, tool, text string) {
+		row.Failed = true
 		row.failures = append(row.failures, failure{row.Turn.origin(e), kind, tool, fmt.Sprintf("%.*s", maxError, text)})
 	}
 	switch p := e.Payload.(type) {
@@ -46,24 +47,30 @@ func (f failure) concerns(filter *protocol.Filter, row *row) bool {
 
 func (r *Recorder) failures(request api.ListRequest) (reply api.Failures, err error) {
 	clusters := api.Clusters{}
-	reply.Next, err = r.scan(&request, func(rd *reader, row *row) (full bool, err error) {
-		own := map[protocol.Cause]*protocol.Cluster{}
-		for f := range entries[failure](rd, partFailures, row) {
-			cause := protocol.Cause{Kind: f.Kind, Tool: f.Tool, Pattern: pattern(f.Error)}
-			if own[cause] == nil {
-				own[cause] = &protocol.Cluster{Cause: cause, Sessions: 1, FirstAt: f.At}
+	reply.Next, err = r.answer(&request, func(p *page) {
+		p.scan(func(row *row) (full bool) {
+			for _, c := range p.clustersOf(row) {
+				clusters.Add(*c)
 			}
-			c := own[cause]
-			c.Count, c.LastAt = c.Count+1, f.At
-			c.Examples = []protocol.Example{{SessionID: row.Summary.SessionID, Seq: f.Seq, At: f.At, Error: f.Error}}
-		}
-		for _, c := range own {
-			clusters.Add(*c)
-		}
-		return len(clusters) >= pageRows/10, nil // a cluster is about ten times the size of a row
+			return len(clusters) >= pageRows/10 // a cluster is about ten times the size of a row
+		}, facetFailure)
 	})
 	reply.Clusters = slices.Collect(maps.Values(clusters))
 	return reply, err
+}
+
+func (rd *reader) clustersOf(row *row) map[protocol.Cause]*protocol.Cluster {
+	own := map[protocol.Cause]*protocol.Cluster{}
+	for f := range entries[failure](rd, partFailures, row) {
+		cause := protocol.Cause{Kind: f.Kind, Tool: f.Tool, Pattern: pattern(f.Error)}
+		if own[cause] == nil {
+			own[cause] = &protocol.Cluster{Cause: cause, Sessions: 1, FirstAt: f.At}
+		}
+		c := own[cause]
+		c.Count, c.LastAt = c.Count+1, f.At
+		c.Examples = []protocol.Example{{SessionID: row.Summary.SessionID, Seq: f.Seq, At: f.At, Error: f.Error}}
+	}
+	return own
 }
 
 var (

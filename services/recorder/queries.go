@@ -24,7 +24,7 @@ func (r *Recorder) listen() error {
 		serve(r, api.Seek, r.seek),
 		serve(r, api.ListRunning, r.running),
 		serve(r, api.GetSnapshot, func(id string) (reply api.Snapshot, err error) {
-			_, err = r.store.get(keySnapshot(id), &reply.Data)
+			_, err = get(r.store, keySnapshot(id), &reply.Data)
 			return reply, err
 		}),
 	)
@@ -56,9 +56,11 @@ func serve[Request, Reply any](r *Recorder, subject string, answer func(Request)
 
 func (r *Recorder) list(request api.ListRequest) (list api.List, err error) {
 	limit := min(cmp.Or(max(request.Limit, 0), pageRows), pageRows)
-	list.Next, err = r.scan(&request, func(_ *reader, row *row) (full bool, err error) {
-		list.Sessions = append(list.Sessions, row.Summary)
-		return len(list.Sessions) == limit, nil
+	list.Next, err = r.answer(&request, func(p *page) {
+		p.scan(func(row *row) (full bool) {
+			list.Sessions = append(list.Sessions, row.Summary)
+			return len(list.Sessions) == limit
+		})
 	})
 	return list, err
 }

@@ -28,31 +28,52 @@ type row struct {
 	Turn  turn   `json:",omitzero"`
 	Rates rates  `json:",omitempty"`
 
-	needsKernel bool
+	// Cells is its charges, summed by quarter, agent and model. Long says that they were too many to keep.
+	Cells []charge `json:",omitempty"`
+	Long  bool     `json:",omitzero"`
+	// Failed says that it has failures, and NeedsKernel that it has work in flight.
+	Failed      bool `json:",omitzero"`
+	NeedsKernel bool `json:",omitzero"`
+
+	// was is what the indexes and rollups hold of it, before this batch.
+	was struct {
+		stored, needsKernel bool
+		facets              []facet
+		share               rollup
+	}
 	// forking is set from a fork event to the end of its commit.
 	forking bool
-	// The pieces that this batch adds.
+	// What this batch adds.
 	words    []byte
 	charges  []charge
 	failures []failure
+	quarters []uint64
+}
+
+// loadRow returns a session's row, or nil.
+func loadRow(db pebble.Reader, id string) (*row, error) {
+	var first uint64
+	if found, err := get(db, keyFirst(id), &first); err != nil || !found {
+		return nil, err
+	}
+	row := new(row)
+	_, err := get(db, key(kindRow, first), row)
+	row.was.stored, row.was.needsKernel, row.was.facets, row.was.share = true, row.NeedsKernel, row.facets(), row.share()
+	return row, err
 }
 
 // record writes commits and the new checkpoint as one batch.
-func (r *Recorder) record(commits []sessionlog.Commit) error {
-	batch := r.store.NewBatch()
-	defer batch.Close()
+func (r *Recorder) record(commits []sessionlog.Commit) (err error) {
 	rows := map[string]*row{}
 	for _, commit := range commits {
 		id := commit.SessionID
 		if rows[id] == nil {
-			rows[id] = &row{Summary: protocol.Summary{SessionID: id}, First: commit.Stream}
-			found, err := r.store.get(keyRow(id), rows[id])
-			if err == nil && !found {
-				err = set(batch, keyStarted(commit.Stream), id)
-			}
-			if err != nil {
+			if rows[id], err = loadRow(r.store, id); err != nil {
 				return err
 			}
+		}
+		if rows[id] == nil {
+			rows[id] = &row{Summary: protocol.Summary{SessionID: id}, First: commit.Stream}
 		}
 		if err := r.fold(rows[id], commit); err != nil {
 			return err
@@ -60,27 +81,46 @@ func (r *Recorder) record(commits []sessionlog.Commit) error {
 	}
 	for _, row := range rows {
 		r.askForSnapshot(row)
-		if err := row.write(batch); err != nil {
-			return err
-		}
 	}
-	r.store.mark.Checkpoint = commits[len(commits)-1].Stream
-	if err := set(batch, keyMark, r.store.mark); err != nil {
+	return r.store.write(rows, commits[len(commits)-1].Stream)
+}
+
+func (s *store) write(rows map[string]*row, checkpoint uint64) error {
+	if err := s.seal(); err != nil {
 		return err
 	}
-	return batch.Commit(pebble.NoSync)
+	batch, mark, changes := s.NewBatch(), s.mark, rollups{}
+	defer batch.Close()
+	for _, row := range rows {
+		if err := errors.Join(row.write(batch), row.writeIndexes(batch)); err != nil {
+			return err
+		}
+		changes.add(row.First, row.was.share, -1)
+		changes.add(row.First, row.share(), 1)
+		if len(row.words) > 0 {
+			mark.Tail.add(row.words)
+		}
+	}
+	if err := changes.write(s, batch); err != nil {
+		return err
+	}
+	mark.Checkpoint = checkpoint
+	return s.commit(batch, mark)
 }
 
 func (row *row) write(batch *pebble.Batch) error {
 	id := row.Summary.SessionID
-	err, running := set(batch, keyRow(id), row), keyRunning(protocol.Partition(id), id)
-	if row.needsKernel {
+	err, running := set(batch, key(kindRow, row.First), row), keyRunning(protocol.Partition(id), id)
+	if !row.was.stored {
+		err = errors.Join(err, set(batch, keyFirst(id), row.First))
+	}
+	if row.NeedsKernel {
 		err = errors.Join(err, set(batch, running, row.Last))
-	} else {
+	} else if row.was.needsKernel {
 		err = errors.Join(err, batch.Delete(running, nil))
 	}
 	if len(row.words) > 0 {
-		err = errors.Join(err, batch.Set(partWords.key(row.First, row.Last), row.words, nil))
+		err = errors.Join(err, batch.Set(partWords.key(row.First, row.Last), row.words, nil), batch.Set(key(kindPiece, row.Last, row.First), nil, nil))
 	}
 	if len(row.charges) > 0 {
 		err = errors.Join(err, set(batch, partCharges.key(row.First, row.Last), row.charges))
@@ -93,7 +133,7 @@ func (row *row) write(batch *pebble.Batch) error {
 
 func (r *Recorder) fold(row *row, commit sessionlog.Commit) error {
 	summary := &row.Summary
-	row.needsKernel = commit.NeedsKernel()
+	row.NeedsKernel = commit.NeedsKernel()
 	if summary.Status, row.Last = commit.Status, commit.Stream; summary.Damage != "" {
 		return nil
 	}
@@ -114,6 +154,9 @@ func (r *Recorder) fold(row *row, commit sessionlog.Commit) error {
 
 // add folds in the session's next event.
 func (row *row) add(e *events.Event) {
+	if q := quarterOf(e.Time); q != quarterOf(row.Summary.UpdatedAt) {
+		row.quarters = append(row.quarters, q)
+	}
 	summarize(&row.Summary, e)
 	row.noteWords(e)
 	row.noteCharge(e)

@@ -3,14 +3,9 @@ package recorder
 import (
 	"cmp"
 	"context"
-	"iter"
-	"math"
 	"slices"
 	"strconv"
 	"time"
-
-	"github.com/cockroachdb/pebble/v2"
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/pkg/protocol"
@@ -19,17 +14,23 @@ import (
 // pageTime ends a page well before its client would ask again.
 const pageTime = 500 * time.Millisecond
 
-// visitor is given each session that passes a filter, and says when its page is full.
-type visitor func(*reader, *row) (full bool, err error)
+// page is the making of one page of an answer. It goes from the latest session to start towards the earliest.
+type page struct {
+	*reader
+	request *api.ListRequest
+	// at is the latest session that is still to be considered, or 0 at the end.
+	at      uint64
+	started time.Time
+}
 
-// scan catches up, and then visits one page of sessions, the latest to start first. It returns where the next begins.
-func (r *Recorder) scan(request *api.ListRequest, visit visitor) (next string, err error) {
+// answer catches up, and has fill make a page. It returns where the next begins.
+func (r *Recorder) answer(request *api.ListRequest, fill func(*page)) (next string, err error) {
 	before, err := strconv.ParseUint(cmp.Or(request.After, strconv.FormatUint(request.Through+1, 10)), 10, 64)
-	if err != nil {
+	if err != nil || before == 0 {
 		return "", protocol.Errorf(protocol.CodeInvalid, "%.40q is not a page's \"next\"", request.After)
 	}
-	rd := &reader{filter: &request.Filter}
-	if rd.search, err = parseSearch(request.Text); err != nil {
+	search, err := parseSearch(request.Text)
+	if err != nil {
 		return "", err
 	}
 	ctx, cancel := context.WithTimeout(r.ctx, time.Second)
@@ -37,111 +38,70 @@ func (r *Recorder) scan(request *api.ListRequest, visit visitor) (next string, e
 	if err := r.catchUp(ctx, request.Through); err != nil {
 		return "", protocol.Errorf(protocol.CodeUnavailable, "the recorder is at commit %d of %d", r.Checkpoint(), request.Through)
 	}
-	if rd.iter, err = r.store.NewIter(nil); err != nil {
+	p := &page{request: request, at: min(before-1, r.Checkpoint()), started: time.Now()}
+	if p.reader, err = r.store.read(); err != nil {
 		return "", err
 	}
-	defer rd.iter.Close()
-
-	ids, paged := r.startedBefore(before), len(request.Only) == 0
-	if !paged {
-		ids = named(request.Only)
+	defer p.close()
+	p.filter, p.search = &request.Filter, search
+	if fill(p); p.err != nil || p.at == 0 {
+		return "", p.err
 	}
-	started := time.Now()
-	for id, err := range ids {
-		var row row
-		var found, full bool
-		if err == nil {
-			found, err = r.store.get(keyRow(id), &row)
-		}
-		if err == nil && found && rd.matches(&row) {
-			full, err = visit(rd, &row)
-		}
-		if err = cmp.Or(err, rd.err); err != nil {
-			return "", err
-		}
-		if paged && (full || time.Since(started) > pageTime) {
-			return strconv.FormatUint(row.First, 10), nil
-		}
-	}
-	return "", nil
+	return strconv.FormatUint(p.at+1, 10), nil
 }
 
-// startedBefore yields the sessions whose first commit is before a stream sequence, the latest first.
-func (r *Recorder) startedBefore(stream uint64) iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) {
-		keys, err := r.store.NewIter(&pebble.IterOptions{LowerBound: keyStarted(0), UpperBound: keyStarted(stream)})
-		if err != nil {
-			yield("", err)
+func (p *page) late() bool { return time.Since(p.started) > pageTime }
+
+// scan visits the sessions that pass the filter and have the facets, until visit says that the page is full.
+func (p *page) scan(visit func(*row) (full bool), facets ...facet) {
+	if len(p.request.Only) > 0 {
+		p.scanNamed(visit)
+		return
+	}
+	sets := p.narrow()
+	for _, f := range facets {
+		sets = append(sets, p.having(f))
+	}
+	if len(sets) == 0 {
+		sets = append(sets, p.under(kindRow))
+	}
+	for p.at > 0 && p.err == nil {
+		var full bool
+		if row := p.step(sets); row != nil && p.matches(row) {
+			full = visit(row)
+		}
+		if full || p.late() {
 			return
 		}
-		defer keys.Close()
-		for keys.Last(); keys.Valid(); keys.Prev() {
-			var id string
-			if err := json.Unmarshal(keys.Value(), &id); !yield(id, err) {
-				return
-			}
-		}
-		if err := keys.Error(); err != nil {
-			yield("", err)
-		}
 	}
 }
 
-func named(ids []string) iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) {
-		for _, id := range ids {
-			if !yield(id, nil) {
-				return
-			}
+// step moves past the session that it is at, and returns its row if every set has it. Each set may skip ahead.
+func (p *page) step(sets []postings) *row {
+	for i, set := range sets {
+		at := set(p.at)
+		skipped := at != p.at && i > 0 // the sets before it have yet to agree
+		if p.at = at; at == 0 || skipped {
+			return nil
 		}
 	}
+	p.at--
+	return p.row(p.at + 1)
 }
 
-// reader reads sessions' parts for one query. Its first error sticks, for scan to report.
-type reader struct {
-	filter *protocol.Filter
-	search search
-	iter   *pebble.Iterator
-	err    error
+func (p *page) scanNamed(visit func(*row) bool) {
+	for _, id := range p.request.Only {
+		row, err := loadRow(p.db, id)
+		if p.fail(err); row != nil && p.matches(row) {
+			visit(row)
+		}
+	}
+	p.at = 0
 }
 
 func (rd *reader) matches(row *row) bool {
-	s, f := &row.Summary, rd.filter
-	return (f.Agent == "" || slices.Contains(s.Agents, f.Agent)) &&
-		(f.User == "" || f.User == s.User) &&
-		(f.Status == "" || f.Status == s.Status) &&
-		(f.Tool == "" || slices.Contains(s.Tools, f.Tool)) &&
-		(f.Model == "" || slices.Contains(s.Models, f.Model)) &&
-		(!f.Unknown || len(s.Unknown) > 0) &&
-		!s.UpdatedAt.Before(f.Since) &&
+	has := row.facets()
+	return !slices.ContainsFunc(facetsOf(rd.filter), func(f facet) bool { return !slices.Contains(has, f) }) &&
+		!row.Summary.UpdatedAt.Before(rd.filter.Since) &&
 		(len(rd.search) == 0 || rd.search.foundIn(rd.pieces(partWords, row)))
-}
-
-// pieces yields one part of a session, oldest first. Each piece is valid until the next.
-func (rd *reader) pieces(p part, row *row) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		first := p.key(row.First, 0)
-		rd.iter.SetBounds(first, p.key(row.First, math.MaxUint64))
-		for ok := rd.iter.SeekGE(first); ok && yield(rd.iter.Value()); {
-			ok = rd.iter.Next()
-		}
-		rd.err = cmp.Or(rd.err, rd.iter.Error())
-	}
-}
-
-// entries yields the charges or failures that are a session's own, and that the filter does not rule out.
-func entries[E interface {
-	concerns(*protocol.Filter, *row) bool
-}](rd *reader, p part, row *row) iter.Seq[E] {
-	return func(yield func(E) bool) {
-		for piece := range rd.pieces(p, row) {
-			var list []E
-			rd.err = cmp.Or(rd.err, json.Unmarshal(piece, &list))
-			for _, entry := range list {
-				if entry.concerns(rd.filter, row) && !yield(entry) {
-					return
-				}
-			}
-		}
-	}
 }

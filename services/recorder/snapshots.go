@@ -43,7 +43,7 @@ func (r *Recorder) keepSnapshots() {
 
 func (r *Recorder) takeSnapshot(id string) error {
 	var data jsontext.Value
-	if _, err := r.store.get(keySnapshot(id), &data); err != nil {
+	if _, err := get(r.store, keySnapshot(id), &data); err != nil {
 		return err
 	}
 	latest, err := r.Log.Latest(r.ctx, id)

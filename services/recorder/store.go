@@ -2,7 +2,6 @@ package recorder
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -16,42 +15,12 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// layout changes whenever the keys or rows do. A directory with another is rebuilt from the log.
-const layout = 2
-
-// The keys, by their first byte.
-var keyMark = []byte("m") // the mark
-
-func keyRow(id string) []byte      { return append([]byte("s"), id...) } // a session's row
-func keySnapshot(id string) []byte { return append([]byte("p"), id...) } // its snapshot
-
-// keyStarted orders sessions by their first commit, and holds the id.
-func keyStarted(stream uint64) []byte { return binary.BigEndian.AppendUint64([]byte("t"), stream) }
-
-// part is a kind of data that grows with a session. Each batch adds a piece, and none is ever rewritten.
-type part byte
-
-const (
-	partWords    part = 'w' // text, as appendWords leaves it
-	partCharges  part = 'u' // a list of charges
-	partFailures part = 'f' // a list of failures
-)
-
-// key orders pieces by their session's first commit, and then by their own last. So new keys
-// come near the end of their range, which leaves Pebble little to compact.
-func (p part) key(first, last uint64) []byte {
-	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(append(make([]byte, 0, 17), byte(p)), first), last)
-}
-
-// keyRunning exists while a session has work in flight, and holds the stream sequence of its last commit.
-func keyRunning(partition int, id string) []byte { return append([]byte{'r', byte(partition)}, id...) }
-func runningAt(key []byte) (int, string)         { return int(key[1]), string(key[2:]) }
-
 // mark says what the directory holds. It is written with every batch.
 type mark struct {
 	Layout     int
 	Log        string
 	Checkpoint uint64
+	Tail       tail
 }
 
 // store is the Pebble database. It has no write-ahead log, because the session log is one:
@@ -62,6 +31,8 @@ type store struct {
 	// mark is the latest written, and opened the checkpoint that was on disk at the start.
 	mark   mark
 	opened uint64
+	// sieve is room for the one being made.
+	sieve []uint64
 }
 
 func openStore(ctx context.Context, opts Options) (_ *store, checkpoint uint64, err error) {
@@ -94,7 +65,7 @@ func (s *store) open(opts Options, end uint64) (err error) {
 		return err
 	}
 	found := s.mark
-	if _, err = s.get(keyMark, &found); err == nil && (found.Layout != layout || found.Log != s.mark.Log || found.Checkpoint > end) {
+	if _, err = get(s, keyMark, &found); err == nil && (found.Layout != layout || found.Log != s.mark.Log || found.Checkpoint > end) {
 		err = errors.New("it was made by another version, or from another log")
 	}
 	if err != nil {
@@ -105,12 +76,12 @@ func (s *store) open(opts Options, end uint64) (err error) {
 }
 
 func pebbleOptions(logger *slog.Logger) *pebble.Options {
-	// With no FS, Pebble starts a goroutine that a failed Open leaves behind. Larger flushes mean fewer compactions.
-	return &pebble.Options{FS: vfs.Default, DisableWAL: true, MemTableSize: 16 << 20, Logger: pebbleLog{logger}}
+	// With no FS, Pebble starts a goroutine that a failed Open leaves behind. Its memtables count against the cache.
+	return &pebble.Options{FS: vfs.Default, DisableWAL: true, MemTableSize: 8 << 20, CacheSize: 32 << 20, Logger: pebbleLog{logger}}
 }
 
-func (s *store) get(key []byte, value any) (found bool, err error) {
-	data, closer, err := s.Get(key)
+func get(db pebble.Reader, key []byte, value any) (found bool, err error) {
+	data, closer, err := db.Get(key)
 	if errors.Is(err, pebble.ErrNotFound) {
 		return false, nil
 	}
@@ -127,6 +98,18 @@ func set(batch *pebble.Batch, key []byte, value any) error {
 		return err
 	}
 	return batch.Set(key, data, nil)
+}
+
+// commit writes a batch with the mark that describes it.
+func (s *store) commit(batch *pebble.Batch, m mark) error {
+	err := set(batch, keyMark, m)
+	if err == nil {
+		err = batch.Commit(pebble.NoSync)
+	}
+	if err == nil {
+		s.mark = m
+	}
+	return err
 }
 
 func (s *store) close() {

@@ -1,130 +1,60 @@
 package recorder
 
 import (
+	"iter"
 	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/reel/reel/internal/api"
-	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
 )
 
-// charge is what one event used. A turn_end's totals are never read, since they include child sessions.
-type charge struct {
-	origin
-	Turns      int     `json:"n,omitzero"`
-	ModelCalls int     `json:"r,omitzero"`
-	ToolCalls  int     `json:"c,omitzero"`
-	Input      int64   `json:"i,omitzero"`
-	Output     int64   `json:"o,omitzero"`
-	Cached     int64   `json:"h,omitzero"`
-	Cost       float64 `json:"$,omitzero"`
-}
-
-func (c *charge) tally() protocol.Tally {
-	return protocol.Tally{
-		Turns: c.Turns, ModelCalls: c.ModelCalls, ToolCalls: c.ToolCalls, Cost: c.Cost,
-		Usage: events.Usage{Input: c.Input, Output: c.Output, Cached: c.Cached},
-	}
-}
-
-// noteCharge counts a turn with its first answer, so that it falls to the model that gave it.
-func (row *row) noteCharge(e *events.Event) {
-	if row.forking && (e.Type() == events.TypeModelResponse || e.Type() == events.TypeToolCall) {
-		return // a fork may begin by taking its parent's next response as it was
-	}
-	turn := &row.Turn
-	c := charge{origin: turn.origin(e)}
-	switch p := e.Payload.(type) {
-	case *events.Agent:
-		row.Rates.define(e.Seq, p)
-		return
-	case *events.Fork:
-		if row.Fork, row.Summary.Usage, row.Summary.Cost = e.Seq, (events.Usage{}), 0; p.Agent != nil {
-			row.Rates.define(e.Seq, p.Agent)
-		}
-		return
-	case *events.ModelResponse:
-		c.Model, c.ModelCalls = turn.answeredBy(p), 1
-		c.Input, c.Output, c.Cached = p.Usage.Input, p.Usage.Output, p.Usage.Cached
-		c.Cost = row.Rates.price(max(turn.Message, row.Fork), turn.Agent, c.Model.Plugin).Of(p.Usage)
-		if turn.Uncounted && turn.Aside == "" {
-			c.Turns = 1
-		}
-		spent := protocol.Tally{Usage: row.Summary.Usage, Cost: row.Summary.Cost}
-		spent.Add(c.tally())
-		row.Summary.Usage, row.Summary.Cost = spent.Usage, spent.Cost
-	case *events.ToolCall:
-		c.ToolCalls = 1
-	case *events.TurnEnd:
-		if c.Turns = 1; !turn.Uncounted {
+func (r *Recorder) usage(request api.UsageRequest) (reply api.Usage, err error) {
+	report := &report{request: &request, rows: api.UsageRows{}}
+	reply.Next, err = r.answer(&request.ListRequest, func(p *page) {
+		if f, ok := familyFor(&request); ok {
+			p.sumRollups(f, report)
 			return
 		}
-	default:
-		return
-	}
-	row.charges = append(row.charges, c)
-}
-
-// rates is every change to a price in a session, oldest first. A queued message keeps the definition that it came with.
-type rates []rate
-
-type rate struct {
-	Seq          uint64
-	Agent, Model string
-	Price        *events.Price
-}
-
-func (r *rates) define(seq uint64, lead *events.Agent) {
-	for _, agent := range append([]*events.Agent{lead}, lead.Team...) {
-		if agent == nil {
-			continue
-		}
-		for _, model := range append([]events.Binding{agent.Model}, agent.Models...) {
-			if !reflect.DeepEqual(model.Price, r.price(seq, agent.Name, model.Plugin)) {
-				*r = append(*r, rate{seq, agent.Name, model.Plugin, model.Price})
-			}
-		}
-	}
-}
-
-// price returns what an agent paid for a model as of a seq, or nil.
-func (r *rates) price(seq uint64, agent, model string) *events.Price {
-	for _, rate := range slices.Backward(*r) {
-		if rate.Seq <= seq && rate.Agent == agent && rate.Model == model {
-			return rate.Price
-		}
-	}
-	return nil
-}
-
-func (r *Recorder) usage(request api.UsageRequest) (reply api.Usage, err error) {
-	rows := api.UsageRows{}
-	reply.Next, err = r.scan(&request.ListRequest, func(rd *reader, row *row) (full bool, err error) {
-		tallies := map[cell]protocol.Tally{}
-		for c := range entries[charge](rd, partCharges, row) {
-			key := cellOf(&c, &request)
-			tally := tallies[key]
-			tally.Add(c.tally())
-			tallies[key] = tally
-		}
-		for key, tally := range tallies {
-			reply.Total.Add(tally)
-			tally.Sessions = 1
-			rows.Add(protocol.UsageRow{Group: key.group(&row.Summary, request.By), Tally: tally})
-		}
-		reply.Total.Sessions += min(len(tallies), 1)
-		return len(rows) >= pageRows, nil
+		p.scan(func(row *row) (full bool) {
+			report.add(&row.Summary, 1, entries[charge](p.reader, partCharges, row))
+			return report.full()
+		})
 	})
-	reply.Rows = slices.Collect(maps.Values(rows))
+	reply.Rows, reply.Total = slices.Collect(maps.Values(report.rows)), report.total
 	return reply, err
 }
 
-// cell is the part of a group that varies within a session.
-type cell struct{ agent, model, day string }
+// report is a page of usage in the making.
+type report struct {
+	request *api.UsageRequest
+	rows    api.UsageRows
+	total   protocol.Tally
+}
 
-func cellOf(c *charge, request *api.UsageRequest) (key cell) {
+func (r *report) full() bool { return len(r.rows) >= pageRows }
+
+// add adds the charges of some sessions that have the same user and labels, and fall into the same rows.
+func (r *report) add(s *protocol.Summary, sessions int, charges iter.Seq[charge]) {
+	tallies := map[slot]protocol.Tally{}
+	for c := range charges {
+		key := slotOf(&c, r.request)
+		tally := tallies[key]
+		tally.Add(c.tally())
+		tallies[key] = tally
+	}
+	for key, tally := range tallies {
+		r.total.Add(tally)
+		tally.Sessions = sessions
+		r.rows.Add(protocol.UsageRow{Group: key.group(s, r.request.By), Tally: tally})
+	}
+	r.total.Sessions += min(len(tallies), 1) * sessions
+}
+
+// slot is the part of a group that varies within a session.
+type slot struct{ agent, model, day string }
+
+func slotOf(c *charge, request *api.UsageRequest) (key slot) {
 	for _, d := range request.By {
 		switch d {
 		case protocol.ByAgent:
@@ -139,7 +69,7 @@ func cellOf(c *charge, request *api.UsageRequest) (key cell) {
 	return key
 }
 
-func (c cell) group(s *protocol.Summary, by []protocol.Dimension) map[protocol.Dimension]string {
+func (c slot) group(s *protocol.Summary, by []protocol.Dimension) map[protocol.Dimension]string {
 	group := make(map[protocol.Dimension]string, len(by))
 	for _, d := range by {
 		switch d {

@@ -16,9 +16,8 @@ import (
 	"github.com/reel/reel/pkg/protocol"
 )
 
-// The recorder keeps each session's text in a form in which a search is bytes.Contains. Writing that is
-// one pass and one key for each batch, where an inverted index takes a key for each word. And unlike
-// a filter of hashes, it is exact with no second look at the log, for ids and unspaced scripts too.
+// The recorder keeps each session's text in a form in which a search is bytes.Contains. Writing that is one pass and one
+// key for each batch, and it is exact with no second look at the log, for ids and unspaced scripts too.
 
 func (row *row) noteWords(e *events.Event) {
 	switch p := e.Payload.(type) {
