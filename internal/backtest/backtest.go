@@ -33,13 +33,13 @@ func (b *Backtest) Session(ctx context.Context, records []events.Record, damage 
 	if damage != nil {
 		return protocol.Damaged(damage), nil
 	}
-	r := &run{Backtest: b, ctx: ctx, recorded: recorded, track: newTrack(), matched: map[place]bool{}, was: map[string]events.Binding{}}
+	r := &run{Backtest: b, ctx: ctx, recorded: recorded, track: newTrack(len(recorded.places)), was: map[string]events.Binding{}}
 	for i := 0; i < len(recorded.inputs) && r.going(); i++ {
 		r.refeed(&recorded.inputs[i])
 	}
 	r.catchUp()
 	for _, f := range recorded.order {
-		if r.going() && !r.matched[f.place] && f.who.Point == "" { // a question that is no longer asked is no change in itself
+		if r.going() && !r.recorded.facts[f.place].matched && f.who.Point == "" { // a question that is no longer asked is no change in itself
 			r.compare(f, nil)
 		}
 	}
@@ -55,7 +55,6 @@ type run struct {
 	*track
 	ctx      context.Context
 	recorded *recording
-	matched  map[place]bool
 	// was holds the models, hooks and strategies as they were recorded.
 	was map[string]events.Binding
 	// seq and now are those of the recorded input that it has reached.
@@ -150,8 +149,11 @@ func (r *run) feed(e events.Event) {
 	}
 	facts := r.observe(transition)
 	for i := range facts {
-		r.matched[facts[i].place] = true
-		r.compare(r.recorded.facts[facts[i].place], &facts[i])
+		recorded := r.recorded.facts[facts[i].place]
+		if recorded != nil {
+			recorded.matched = true
+		}
+		r.compare(recorded, &facts[i])
 	}
 	for _, effect := range r.state.Effects() {
 		if _, open := r.state.Effect(effect.Seq); open && r.going() && r.recorded.seqs[r.places[effect.Seq]] == 0 {

@@ -16,7 +16,7 @@ func (r *run) compare(recorded, decided *fact) {
 	if !r.going() {
 		return
 	}
-	d := protocol.Divergence{Kind: protocol.DivergedDecision, Seq: r.seq, Recorded: recorded.String(), Decided: decided.String()}
+	d := protocol.Divergence{Kind: protocol.DivergedDecision, Seq: r.seq}
 	switch some := cmp.Or(recorded, decided); {
 	case recorded == nil && some.who.Point != "":
 		return // a new question, for improvise
@@ -26,7 +26,7 @@ func (r *run) compare(recorded, decided *fact) {
 		d.Cause = callChange(recorded, decided)
 	case some.kind == events.TypeTimer && recorded == nil:
 		recorded = r.recorded.facts[place{turn: some.turn, step: some.step, call: some.call, kind: events.TypeToolCall}]
-		d.Cause, d.Recorded = "the wait for "+recorded.tool+" now runs out", recorded.String()
+		d.Cause = "the wait for " + recorded.tool + " now runs out"
 	case some.kind == events.TypeTimer && decided == nil:
 		d.Cause = "a wait for approval no longer runs out"
 	case some.kind == events.TypeTimer:
@@ -36,11 +36,12 @@ func (r *run) compare(recorded, decided *fact) {
 		d.Cause = "the model is no longer asked"
 	case recorded == nil:
 		recorded = r.recorded.facts[place{turn: some.turn, kind: events.TypeTurnEnd}]
-		d.Cause, d.Recorded = "the turn goes on where it had ended", recorded.String()
+		d.Cause = "the turn goes on where it had ended"
 	default:
 		r.compareRequests(recorded, decided)
 	}
 	if d.Cause != "" {
+		d.Recorded, d.Decided = recorded.String(), decided.String()
 		if d.Reason = d.Cause; decided != nil && decided.detail != "" {
 			d.Reason += ": " + decided.detail
 		}

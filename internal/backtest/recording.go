@@ -26,24 +26,29 @@ type input struct {
 
 // index folds a session. It decides nothing, so it reads logs of strategies and hooks that this binary lacks.
 func index(records []events.Record) (*recording, error) {
-	r := &recording{track: newTrack(), facts: map[place]*fact{}, answers: map[place]*events.Event{}}
+	effects := len(records) / 2 // each has a request and an answer
+	r := &recording{
+		track: newTrack(effects), inputs: make([]input, 0, effects+2),
+		facts: make(map[place]*fact, effects), answers: make(map[place]*events.Event, effects/2),
+	}
 	var transition []events.Event
 	for i := range records {
-		e := records[i].Event
+		e := &records[i].Event
 		if e.Input {
-			r.inputs = append(r.inputs, input{e, r.state.Deadline()})
+			r.inputs = append(r.inputs, input{*e, r.state.Deadline()})
 		}
-		if err := r.state.Apply(&e); err != nil {
+		if err := r.state.Apply(e); err != nil {
 			return nil, err
 		}
 		if e.Input {
 			r.keep(&r.inputs[len(r.inputs)-1].Event)
 		}
-		if transition = append(transition, e); i+1 < len(records) && !records[i+1].Input {
+		if transition = append(transition, *e); i+1 < len(records) && !records[i+1].Input {
 			continue
 		}
-		for _, f := range r.observe(transition) {
-			r.facts[f.place], r.order = &f, append(r.order, &f)
+		facts := r.observe(transition)
+		for i := range facts {
+			r.facts[facts[i].place], r.order = &facts[i], append(r.order, &facts[i])
 		}
 		transition = transition[:0]
 	}

@@ -24,6 +24,8 @@ type place struct {
 type fact struct {
 	place
 	seq uint64
+	// matched says of a recorded fact that the candidate has decided something in its place.
+	matched bool
 
 	// For a tool call.
 	tool, arguments string
@@ -59,8 +61,9 @@ type track struct {
 	held    map[uint64]bool
 }
 
-func newTrack() *track {
-	return &track{places: map[uint64]place{}, seqs: map[place]uint64{}, held: map[uint64]bool{}}
+// newTrack makes room for about so many effects.
+func newTrack(effects int) *track {
+	return &track{places: make(map[uint64]place, effects), seqs: make(map[place]uint64, effects), held: map[uint64]bool{}}
 }
 
 // observe returns the facts of one transition, which the state must already hold.

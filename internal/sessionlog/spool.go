@@ -1,88 +1,92 @@
 package sessionlog
 
 import (
-	"bufio"
 	"context"
 	"errors"
-	"os"
+	"slices"
 
+	"github.com/reel/reel/internal/collate"
 	"github.com/reel/reel/pkg/events"
 )
 
-// Spool is a copy of the whole log in a nameless file, for a command that reads every session.
+// Spool is a copy of the whole log in a temporary file, for a command that reads every session.
 // One pass in stream order is several times quicker than following each session's links.
 type Spool struct {
-	log      *Log
-	file     *os.File
-	counts   map[string]uint64
-	sessions map[string][]spooled
-}
+	// Sessions lists every session's id in alphabetical order.
+	Sessions []string
 
-// spooled is a commit whose body is in the file.
-type spooled struct {
-	Commit
-	offset int64
-	size   int
+	log    *Log
+	bodies *collate.Table
+	// counts is nil unless the pass missed commits that the server counts.
+	counts map[string]uint64
 }
 
 // Spool copies the log as it is now.
 func (l *Log) Spool(ctx context.Context) (_ *Spool, err error) {
-	s := &Spool{log: l, sessions: map[string][]spooled{}}
-	if s.counts, err = l.counts(ctx); err != nil {
+	s := &Spool{log: l}
+	if s.bodies, err = collate.New(); err != nil {
 		return nil, err
 	}
-	if s.file, err = os.CreateTemp("", "reel"); err != nil {
-		return nil, err
+	whole, err := s.fill(ctx)
+	if s.Sessions = s.bodies.Keys; err == nil && !whole { // counting by session is slow, with many of them
+		s.counts, err = l.counts(ctx)
+		for subject := range s.counts {
+			s.Sessions = append(s.Sessions, sessionOf(subject))
+		}
 	}
-	_ = os.Remove(s.file.Name())
-	if err := s.fill(ctx); err != nil {
+	if err != nil {
 		s.Close()
 		return nil, err
 	}
+	slices.Sort(s.Sessions)
+	s.Sessions = slices.Compact(s.Sessions)
 	return s, nil
 }
 
-func (s *Spool) fill(ctx context.Context) error {
-	end, err := s.log.End(ctx)
-	cursor, out := s.log.Scan(0, false), bufio.NewWriterSize(s.file, 1<<20)
+// fill reports whether it found as many commits as the server has. A consumer passes over a damaged one.
+func (s *Spool) fill(ctx context.Context) (whole bool, _ error) {
+	stream, err := s.log.js.Stream(ctx, Stream)
+	if err != nil {
+		return false, err
+	}
+	state, cursor := stream.CachedInfo().State, s.log.Scan(0, false)
 	defer cursor.Close()
-	var offset int64
-	for more := true; more && err == nil && cursor.After < end; err = errors.Join(err, ctx.Err()) {
+	var found uint64
+	for more := true; more && err == nil && cursor.After < state.LastSeq; err = errors.Join(err, ctx.Err()) {
 		var commits []Commit
 		commits, more, err = cursor.Next(ctx)
 		for _, commit := range commits {
-			size, writeErr := out.Write(commit.body)
-			if commit.body = nil; writeErr != nil {
-				return writeErr
+			if commit.Stream > state.LastSeq {
+				break
 			}
-			s.sessions[commit.SessionID] = append(s.sessions[commit.SessionID], spooled{commit, offset, size})
-			offset += int64(size)
+			if found++; len(commit.body) == 0 {
+				commit.body = []byte("\n") // its events are elsewhere, and a blank line sends Read to the log
+			}
+			if err := s.bodies.Add(commit.SessionID, commit.body); err != nil {
+				return false, err
+			}
 		}
 	}
-	return errors.Join(err, out.Flush())
+	return found == state.Msgs, errors.Join(err, s.bodies.Finish())
 }
 
 // Read is Log.Read from a session's start. A session that is not whole here is read from the log, which can say what is wrong.
 func (s *Spool) Read(ctx context.Context, id string) (records []events.Record, err error) {
-	var at Position
-	commits := s.sessions[id]
-	for i := 0; i < len(commits) && err == nil; i++ {
-		commit := commits[i].Commit
-		commit.body = make([]byte, commits[i].size)
-		if _, err = s.file.ReadAt(commit.body, commits[i].offset); err == nil {
-			var more []events.Record
-			more, err = s.log.Records(ctx, commit, &at)
-			records = append(records, more...)
+	body, err := s.bodies.Get(id)
+	if err == nil {
+		records, err = s.log.Records(ctx, Commit{SessionID: id, body: body}, &Position{})
+	}
+	var commits uint64
+	for i := range records {
+		if !records[i].More {
+			commits++
 		}
 	}
-	if err != nil || len(commits) == 0 || uint64(len(commits)) < s.counts[Subject(id)] {
+	if err != nil || commits < s.counts[Subject(id)] {
 		return s.log.Read(ctx, id, &Position{})
 	}
 	return records, nil
 }
 
 // Close frees the copy.
-func (s *Spool) Close() {
-	_ = s.file.Close()
-	_ = os.Remove(s.file.Name()) // where an open file cannot be removed
-}
+func (s *Spool) Close() { s.bodies.Close() }

@@ -2,6 +2,7 @@ package sessionlog_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,6 +25,9 @@ func TestASpoolReadsAsTheLogDoes(t *testing.T) {
 	defer spool.Close()
 	must(write(t, log, "late", start, "a"))
 
+	if !slices.Equal(spool.Sessions, []string{"holed", "whole"}) {
+		t.Errorf("it lists %v", spool.Sessions)
+	}
 	if records := must(spool.Read(t.Context(), "whole")); len(records) != 3 || records[1].Payload.(*events.Note).Content != large {
 		t.Errorf("the whole session has %d events", len(records))
 	}

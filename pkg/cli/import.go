@@ -7,24 +7,16 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reel/reel/internal/agent"
-	"github.com/reel/reel/internal/client"
-	"github.com/reel/reel/internal/jsonl"
 	"github.com/reel/reel/internal/logfile"
 	"github.com/reel/reel/internal/node"
-	"github.com/reel/reel/internal/render"
 	"github.com/reel/reel/internal/transcript"
 	"github.com/reel/reel/pkg/events"
-	"github.com/reel/reel/pkg/protocol"
 )
-
-// maxBadLines is where a file is taken not to hold transcripts at all.
-const maxBadLines = 100
 
 type importReport struct {
 	Sessions  int          `json:"sessions"`
@@ -110,190 +102,4 @@ func (a *app) importAgent(name string) (*events.Agent, error) {
 	}
 	outline, _, err := agent.Outline(cfg, name)
 	return outline, err
-}
-
-// importer stores several sessions at a time. Those of one id share a lane, and so keep their order.
-type importer struct {
-	*app
-	agent func() (*events.Agent, error)
-	node  *node.Node
-	ctx   context.Context
-	halt  context.CancelCauseFunc
-	lanes [8]chan func()
-
-	mu     sync.Mutex
-	report importReport
-	code   exit
-	halted error
-}
-
-// start opens the lanes. Its stop waits for what they hold.
-func (im *importer) start(ctx context.Context, n *node.Node) (stop func()) {
-	var running sync.WaitGroup
-	im.node = n
-	im.ctx, im.halt = context.WithCancelCause(ctx)
-	for i := range im.lanes {
-		im.lanes[i] = make(chan func(), 1)
-		running.Go(func() {
-			for task := range im.lanes[i] {
-				task()
-			}
-		})
-	}
-	return func() {
-		for _, lane := range im.lanes {
-			close(lane)
-		}
-		running.Wait()
-		im.halted = context.Cause(im.ctx)
-		im.halt(nil)
-	}
-}
-
-func (im *importer) file(path string) error {
-	file, err := im.openInput(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	first, whole, err := jsonl.Peek(file)
-	switch {
-	case err != nil:
-		return &logfile.Error{Path: path, Err: err}
-	case first == nil:
-		return &logfile.Error{Path: path, Err: errors.New("it holds no events or transcripts")}
-	case logfile.IsEvent(first):
-		return im.logs(path, whole)
-	}
-	return im.transcripts(path, whole)
-}
-
-func (im *importer) logs(path string, r io.Reader) error {
-	file, err := logfile.Read(path, r)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	for i := 0; i < len(file.Sessions) && im.ctx.Err() == nil; i++ {
-		at := importNote{File: path, SessionID: file.Sessions[i]}
-		log, err := file.Events(at.SessionID)
-		im.queue(at, func() (client.Imported, string, error) {
-			stored, unread := im.node.Client.Stored(im.ctx, at.SessionID)
-			if err := cmp.Or(err, unread); err != nil {
-				return client.Imported{}, "", err
-			}
-			imported, err := im.node.Client.Import(im.ctx, log, stored)
-			if imported.Frozen {
-				return imported, "session " + at.SessionID + " ends in the middle of a turn, which will not run here", err
-			}
-			return imported, "", err
-		})
-	}
-	return nil
-}
-
-func (im *importer) transcripts(path string, r io.Reader) error {
-	base, err := im.agent()
-	if err != nil {
-		return err
-	}
-	bad := 0
-	for line, err := range jsonl.Lines(r) {
-		if err == nil && bad == maxBadLines {
-			err = fmt.Errorf("%d lines in a row are not transcripts, so it is not read from line %d on", bad, line.Number)
-		}
-		if err != nil {
-			return &logfile.Error{Path: path, Err: err}
-		}
-		if im.ctx.Err() != nil {
-			break
-		}
-		at := importNote{File: path, Line: line.Number}
-		t, err := transcript.Parse(line.Text)
-		if bad++; err != nil {
-			im.fail(at, err, exitUsage)
-			continue
-		}
-		bad, at.SessionID = 0, t.ID
-		im.queue(at, func() (client.Imported, string, error) {
-			imported, note, err := t.Store(im.ctx, im.node.Client, im.node.Machine, base)
-			if note != "" {
-				note = "session " + t.ID + " " + note
-			}
-			return imported, note, err
-		})
-	}
-	return nil
-}
-
-// queue has a session stored and counted. A fault that is not the session's own halts the import.
-func (im *importer) queue(at importNote, store func() (_ client.Imported, note string, _ error)) {
-	im.lanes[protocol.Partition(at.SessionID)%len(im.lanes)] <- func() {
-		imported, note, err := store()
-		_, damaged := errors.AsType[*events.CorruptError](err)
-		switch {
-		case err == nil:
-			at.Reason = note
-			im.count(at, imported)
-		case damaged || protocol.Is(err, protocol.CodeConflict) || protocol.Is(err, protocol.CodeInvalid):
-			im.fail(at, err, exitFailed)
-		default:
-			im.halt(fmt.Errorf("cannot import session %s: %w", at.SessionID, err))
-		}
-	}
-}
-
-func (im *importer) count(at importNote, imported client.Imported) {
-	im.mu.Lock()
-	defer im.mu.Unlock()
-	report := &im.report
-	switch report.Sessions++; {
-	case imported.Added == 0:
-		report.Unchanged++
-	case imported.Had > 0:
-		report.Extended++
-	default:
-		report.Imported++
-	}
-	if at.Reason != "" {
-		report.Notes = append(report.Notes, at)
-	}
-	if report.Sessions%1000 == 0 {
-		fmt.Fprintf(im.err, "%d sessions so far\n", report.Sessions)
-	}
-}
-
-func (im *importer) fail(at importNote, err error, code exit) {
-	im.mu.Lock()
-	defer im.mu.Unlock()
-	if at.Reason, im.code = err.Error(), max(im.code, code); at.SessionID != "" || at.Line > 0 {
-		im.report.Sessions++
-	}
-	im.report.Failed = append(im.report.Failed, at)
-}
-
-func (im *importer) finish() (err error) {
-	report := &im.report
-	for _, notes := range [][]importNote{report.Notes, report.Failed} {
-		slices.SortFunc(notes, func(a, b importNote) int {
-			return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.SessionID, b.SessionID))
-		})
-	}
-	shown := min(len(report.Notes), 10)
-	for _, note := range slices.Concat(report.Failed, report.Notes[:shown]) {
-		fmt.Fprintln(im.err, render.Inert(note.String()))
-	}
-	if rest := len(report.Notes) - shown; rest > 0 {
-		fmt.Fprintf(im.err, "and %s, which --json lists\n", render.Count(rest, "more note"))
-	}
-	if im.json {
-		err = im.print(report)
-	} else {
-		_, err = fmt.Fprintf(im.out, "%s: %d imported, %d extended, %d unchanged, %d failed\n", render.Count(report.Sessions, "session"),
-			report.Imported, report.Extended, report.Unchanged, report.Sessions-report.Imported-report.Extended-report.Unchanged)
-	}
-	if err == nil && im.code != 0 {
-		return im.code
-	}
-	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -81,6 +82,8 @@ func (a *app) withSelection(command *cobra.Command, args []string, work func([]s
 		return usageError("filters go with --all")
 	}
 
+	// With a small heap the collector would run every few sessions. These pages are never touched, so they take no memory.
+	defer runtime.KeepAlive(make([]byte, 32<<20))
 	var sources []source
 	for i, arg := range args {
 		if slices.Contains(args[:i], arg) {
@@ -98,9 +101,7 @@ func (a *app) withSelection(command *cobra.Command, args []string, work func([]s
 			return err
 		}
 		defer file.Close()
-		for _, id := range file.Sessions {
-			sources = append(sources, source{id: id, file: file})
-		}
+		sources = appendSources(sources, file.Sessions, file)
 	}
 	if !all && !slices.ContainsFunc(sources, func(s source) bool { return s.file == nil }) {
 		return work(sources)
@@ -112,21 +113,19 @@ func (a *app) withSelection(command *cobra.Command, args []string, work func([]s
 		services = forListing
 	}
 	return a.onStored(ctx, nil, services, func(n *node.Node) error {
-		if all {
-			ids, err := storedIDs(ctx, n, filter)
-			if err != nil {
-				return err
-			}
-			for _, id := range ids {
-				sources = append(sources, source{id: id})
-			}
-		}
 		var spool *sessionlog.Spool
 		if elsewhere, _ := command.Flags().GetBool("fleet"); all && !filtered && !snapshots && !elsewhere {
 			// Without room for it, or the right to scan the log, the sessions are read one by one.
 			if spool, _ = n.Client.Log.Spool(ctx); spool != nil {
 				defer spool.Close()
 			}
+		}
+		if all {
+			ids, err := storedIDs(ctx, n, spool, filter)
+			if err != nil {
+				return err
+			}
+			sources = appendSources(sources, ids, nil)
 		}
 		for i := range sources {
 			sources[i].node, sources[i].spool = n, spool
@@ -135,7 +134,18 @@ func (a *app) withSelection(command *cobra.Command, args []string, work func([]s
 	})
 }
 
-func storedIDs(ctx context.Context, n *node.Node, filter protocol.Filter) (ids []string, err error) {
+func appendSources(sources []source, ids []string, file *logfile.File) []source {
+	sources = slices.Grow(sources, len(ids))
+	for _, id := range ids {
+		sources = append(sources, source{id: id, file: file})
+	}
+	return sources
+}
+
+func storedIDs(ctx context.Context, n *node.Node, spool *sessionlog.Spool, filter protocol.Filter) (ids []string, err error) {
+	if spool != nil {
+		return spool.Sessions, nil
+	}
 	if filter == (protocol.Filter{}) {
 		return n.Client.Log.Sessions(ctx) // an audit should not depend on a cache
 	}
@@ -155,18 +165,27 @@ func inOrder[S, T any](ctx context.Context, sources []S, work func(S) (T, error)
 		value T
 		err   error
 	}
+	const width = 8
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	results := make(chan chan result, 8)
+	results, jobs := make(chan chan result, width), make(chan func(), width)
+	for range min(width, len(sources)) { // a goroutine for each source would have to grow its stack again
+		go func() {
+			for job := range jobs {
+				job()
+			}
+		}()
+	}
 	go func() {
 		defer close(results)
+		defer close(jobs)
 		for i := 0; i < len(sources) && ctx.Err() == nil; i++ {
 			slot := make(chan result, 1)
 			results <- slot
-			go func() {
+			jobs <- func() {
 				value, err := work(sources[i])
 				slot <- result{value, err}
-			}()
+			}
 		}
 	}()
 	for slot := range results {
