@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"os"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -30,6 +31,9 @@ const maxImages = 100
 type Message struct {
 	Content string
 	Images  []events.Image
+	// Prior and Steps are the conversation before and after the message, if the caller brings one to a new session.
+	Prior *events.Prior
+	Steps []events.Message
 	// Agent defaults to the session's, and for a new session to the config's default.
 	Agent string
 	// User and Labels are logged when the session is new.
@@ -53,8 +57,8 @@ func (c *Client) Send(ctx context.Context, id string, m Message) (api.Outcome, e
 		return api.Outcome{}, err
 	}
 	send := &api.Send{
-		Start:   events.SessionStart{Seed: randomHex(), User: m.User, Labels: m.Labels},
-		Message: events.UserMessage{Content: m.Content, Images: m.Images, Key: cmp.Or(m.Key, NewKey())},
+		Start:   events.SessionStart{Seed: randomHex(), User: m.User, Labels: m.Labels, Prior: m.Prior},
+		Message: events.UserMessage{Content: m.Content, Images: m.Images, Steps: m.Steps, Key: cmp.Or(m.Key, NewKey())},
 		TraceID: randomHex(), Default: m.Agent == "", Reject: m.Mode == events.ModeReject,
 	}
 	if m.Mode == events.ModeSteer || m.Mode == events.ModeInterrupt {
@@ -86,6 +90,8 @@ func (m *Message) Check() error {
 	switch {
 	case events.ContentSize(m.Content, m.Images) > events.MaxValue:
 		return protocol.Errorf(protocol.CodeTooLarge, "the message is %v", events.ErrTooLarge)
+	case m.historySize() > events.MaxValue:
+		return protocol.Errorf(protocol.CodeTooLarge, "the history is %v", events.ErrTooLarge)
 	case strings.TrimSpace(m.Content) == "" && len(m.Images) == 0:
 		return protocol.Errorf(protocol.CodeInvalid, "the message is empty")
 	case !utf8.ValidString(m.Content):
@@ -100,6 +106,14 @@ func (m *Message) Check() error {
 		err = cmp.Or(err, checkName("a label", name), checkName("a label", value))
 	}
 	return err
+}
+
+func (m *Message) historySize() (size int) {
+	prior := cmp.Or(m.Prior, &events.Prior{})
+	for _, message := range slices.Concat(prior.Messages, m.Steps) {
+		size += message.Size()
+	}
+	return size + len(prior.System)
 }
 
 // CheckMode refuses a mode that does not exist.

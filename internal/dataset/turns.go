@@ -89,7 +89,7 @@ type folder struct {
 func (f *folder) fold(e *events.Event) {
 	messages := f.state.History.Messages
 	if start, ok := e.Payload.(*events.TurnStart); ok {
-		f.turns = append(f.turns, &turn{TurnStart: *start, message: messages[len(messages)-1].Content, end: events.TurnEnd{Status: events.Running}})
+		f.turns = append(f.turns, &turn{TurnStart: *start, message: messages[f.state.Turn.Question].Content, end: events.TurnEnd{Status: events.Running}})
 	}
 	if len(f.turns) == 0 {
 		return

@@ -11,5 +11,11 @@ func (n *Node) Agents() []*config.Agent { return n.plugins.current.Load().config
 
 // RequestBody rebuilds the body that was sent for the model request with that seq.
 func (n *Node) RequestBody(log []events.Record, seq uint64) ([]byte, error) {
-	return replayer.RequestBody(n.opts.Factories, log, seq)
+	factories := n.opts.Factories
+	for _, p := range n.plugins.current.Load().config.Plugins {
+		if more, err := factories.With(p.Factory); err == nil { // it is from a plugin directory
+			factories = more
+		}
+	}
+	return replayer.RequestBody(factories, log, seq)
 }

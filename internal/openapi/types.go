@@ -97,7 +97,7 @@ func (ts *Types) addFields(object *Schema, t reflect.Type) *Schema {
 		switch {
 		case field.Anonymous && name == "":
 			ts.addFields(object, field.Type)
-		case field.IsExported() && name != "-":
+		case field.IsExported() && name != "-" && options != "embed": // an embedded map takes any other member
 			name = cmp.Or(name, field.Name)
 			property := ts.Of(field.Type)
 			if !strings.Contains(options, "omit") {

@@ -39,12 +39,12 @@ func describe(e *events.Event, full bool) string {
 		if p.Parent != nil {
 			parent = fmt.Sprintf("child of %s #%d", p.Parent.SessionID, p.Parent.Seq)
 		}
-		return join("reel "+p.Extra.Reel, when(p.User != "", "user "+p.User), parent)
+		return join("reel "+p.Extra.Reel, when(p.User != "", "user "+p.User), parent) + prior(p.Prior, short)
 	case *events.Agent:
 		return join(fmt.Sprintf("%s: model %s (%s)", p.Name, p.Model.Plugin, p.Model.Use), Count(len(p.Tools), "tool"),
 			when(len(p.Hooks) > 0, Count(len(p.Hooks), "hook")), when(p.Strategy.Use != "react", "strategy "+p.Strategy.Use)) + when(full, "\n"+p.System)
 	case *events.UserMessage:
-		return when(p.Mode != "", "("+string(p.Mode)+") ") + withImages(p.Content, p.Images)
+		return when(p.Mode != "", "("+string(p.Mode)+") ") + withImages(p.Content, p.Images) + brought(p.Steps, short)
 	case *events.Steer:
 		return fmt.Sprintf("#%d joins the turn", e.Cause)
 	case *events.TurnStart:
@@ -110,6 +110,25 @@ func describe(e *events.Event, full bool) string {
 		return short(string(p.Data))
 	}
 	return ""
+}
+
+func prior(p *events.Prior, short func(string) string) string {
+	if p == nil {
+		return ""
+	}
+	return when(p.System != "", "\n(system) "+short(p.System)) + brought(p.Messages, short)
+}
+
+// brought lists the messages that a caller brought along, each on a new line.
+func brought(messages []events.Message, short func(string) string) string {
+	var text strings.Builder
+	for _, m := range messages {
+		fmt.Fprintf(&text, "\n(%s) %s", m.Role, withImages(short(m.Content), m.Images))
+		for _, call := range m.Calls {
+			fmt.Fprintf(&text, "→ %s %s ", short(call.Name), short(call.Arguments))
+		}
+	}
+	return text.String()
 }
 
 func result(call uint64, r *events.ToolResult, short func(string) string) string {

@@ -34,6 +34,10 @@ func (s *State) apply(e *events.Event) error {
 		*s = State{ID: e.SessionID, Erased: true}
 	case *events.SessionStart:
 		s.ID, s.Start, s.Keys = e.SessionID, *p, map[string]uint64{}
+		if s.Start.Prior = nil; p.Prior != nil {
+			s.Instructions = p.Prior.System
+			s.History.addAll(p.Prior.Messages)
+		}
 	case *events.Agent:
 		s.Defined = define(p)
 	case *events.UserMessage:
@@ -78,7 +82,8 @@ func (s *State) dequeue(i int) Queued {
 		s.Queue = nil
 	}
 	s.History.add(events.Message{Role: events.RoleUser, Content: next.Message.Content, Images: next.Message.Images})
-	next.Message.Content, next.Message.Images = "", nil
+	s.History.addAll(next.Message.Steps)
+	next.Message.Content, next.Message.Images, next.Message.Steps = "", nil, nil
 	return next
 }
 
@@ -92,10 +97,11 @@ func (s *State) startTurn(e *events.Event) error {
 	if s.Turn != nil || len(s.Queue) == 0 {
 		return errOutOfPlace
 	}
+	question := len(s.History.Messages)
 	next := s.dequeue(0)
 	s.Turn = &Turn{
 		Queued: next, Outcome: Outcome{Message: next.Seq, Status: events.Running}, StartedAt: e.Time, Cause: e.Seq,
-		Traceparent: s.Traceparent(&next), Budget: next.Agent.Budget, Question: len(s.History.Messages) - 1, Model: next.Agent.Model.Plugin,
+		Traceparent: s.Traceparent(&next), Budget: next.Agent.Budget, Question: question, Model: next.Agent.Model.Plugin,
 	}
 	return nil
 }

@@ -78,7 +78,5 @@ func clip(text string, size int) string {
 func (s *State) compact(c events.Compaction) {
 	kept, question := s.compacted(c)
 	s.History, s.Turn.Question = History{Compactions: s.History.Compactions + 1}, question
-	for _, m := range kept {
-		s.History.add(m)
-	}
+	s.History.addAll(kept)
 }

@@ -25,8 +25,11 @@ func (s *State) Context() events.Context {
 	return context
 }
 
-// sections returns the hooks' parts of the system prompt.
+// sections returns the caller's and the hooks' parts of the system prompt.
 func (s *State) sections() (sections []string) {
+	if s.Instructions != "" {
+		sections = append(sections, s.Instructions)
+	}
 	for _, hook := range s.Turn.Agent.Hooks {
 		if section := s.Sections[hook.Name]; section != "" {
 			sections = append(sections, section)

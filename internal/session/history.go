@@ -37,6 +37,12 @@ func (h *History) add(m events.Message) {
 	h.Messages = append(h.Messages, m)
 }
 
+func (h *History) addAll(messages []events.Message) {
+	for _, m := range messages {
+		h.add(m)
+	}
+}
+
 func (h *History) last() *events.Message { return &h.Messages[len(h.Messages)-1] }
 
 // AssistantMessage is a response as later requests will carry it.

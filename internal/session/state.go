@@ -38,6 +38,8 @@ type State struct {
 	Joined map[uint64]uint64
 	// Spent is what the finished turns have used.
 	Spent events.Spend
+	// Instructions is the caller's part of the system prompt.
+	Instructions string
 	// Sections holds each hook's part of the system prompt.
 	Sections map[string]string
 	// Forked is set in a fork, and ForkedAt is its fork event.
@@ -207,7 +209,7 @@ func (s *State) attempts(seq uint64) *Attempts {
 
 // Size is roughly the bytes that the state holds.
 func (s *State) Size() int {
-	size := 1024 + s.History.Bytes + 128*len(s.Keys) + 512*len(s.Ended)
+	size := 1024 + len(s.Instructions) + s.History.Bytes + 128*len(s.Keys) + 512*len(s.Ended)
 	if s.Defined != nil {
 		size += len(s.Defined.Agent.System) + 1024*len(s.Defined.Agent.Tools)
 	}

@@ -54,7 +54,7 @@ type body struct {
 	refused bool
 }
 
-func (m *message) body() (b body, err error) {
+func (m *message) body(live bool) (b body, err error) {
 	var parts []part
 	switch kind := m.Content.Kind(); {
 	case kind == '[':
@@ -78,6 +78,8 @@ func (m *message) body() (b body, err error) {
 			texts, b.refused = append(texts, p.Refusal), true
 		case p.Type != "image_url":
 			return b, fmt.Errorf("a part of type %.40q cannot be stored: only text, refusal and image_url can", p.Type)
+		case !strings.HasPrefix(url, "data:") && live:
+			return b, errors.New("an image must be a data: URL, since reel fetches nothing")
 		case !strings.HasPrefix(url, "data:"): // an import fetches nothing
 			texts = append(texts, "[An image: "+url+"]")
 		default:

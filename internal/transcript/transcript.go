@@ -35,6 +35,9 @@ type Transcript struct {
 	Tools []events.ToolSpec
 	// Steps begins with a message.
 	Steps []Step
+
+	// live says that a model is to go on with it, so nothing may be left out or lose its role.
+	live bool
 }
 
 // Step is a user's message, or else a model's response with the results of its calls.
@@ -138,13 +141,13 @@ func (t *Transcript) add(raw jsontext.Value) error {
 	if err := decode(raw, &m); err != nil {
 		return err
 	}
-	body, err := m.body()
+	body, err := m.body(t.live)
 	if err != nil {
 		return err
 	}
 	switch m.Role {
 	case "system", "developer":
-		if len(t.Steps) == 0 && len(body.images) == 0 {
+		if (len(t.Steps) == 0 || t.live) && len(body.images) == 0 {
 			t.System = join(t.System, body.text)
 			return nil
 		}

@@ -25,7 +25,7 @@ func (a *app) gateway(ctx context.Context, n *node.Node, logger *slog.Logger) (h
 	for _, token := range tokens {
 		a.secrets.Add(token.Secret)
 	}
-	return (&gateway.Gateway{Client: n.Client, Tokens: tokens, Logger: logger, Closing: ctx, Members: n.Roster.Members, RequestBody: n.RequestBody}).Handler(), nil
+	return (&gateway.Gateway{Client: n.Client, Tokens: tokens, Logger: logger, Closing: ctx, Agents: n.Agents, Members: n.Roster.Members, RequestBody: n.RequestBody}).Handler(), nil
 }
 
 // rootToken returns the token that has every right.

@@ -11,6 +11,15 @@ type SessionStart struct {
 	Origin string `json:"origin,omitzero"`
 	// Parent is set for a child session.
 	Parent *Parent `json:"parent,omitzero"`
+	// Prior is set if the caller brought a conversation along.
+	Prior *Prior `json:"prior,omitzero"`
+}
+
+// Prior is the part of a conversation that took place before its session, as the caller tells it.
+type Prior struct {
+	// System follows the agent's system prompt.
+	System   string    `json:"system,omitzero"`
+	Messages []Message `json:"messages,omitempty"`
 }
 
 // Provenance says which code started a session, and where.
@@ -25,6 +34,8 @@ type Provenance struct {
 type UserMessage struct {
 	Content string  `json:"content"`
 	Images  []Image `json:"images,omitempty"`
+	// Steps holds the tool calls and results that the caller has already had in answer to it.
+	Steps []Message `json:"steps,omitempty"`
 	// Mode says what it does to a turn in progress. By default it waits for a turn of its own.
 	Mode Mode `json:"mode,omitzero"`
 	// Key identifies the request that brought it, so that a repeat adds nothing.

@@ -80,3 +80,18 @@ type Member struct {
 type Retraction struct {
 	Seq uint64 `json:"seq"`
 }
+
+// Model is an agent, in the form in which OpenAI's API lists a model.
+type Model struct {
+	ID          string `json:"id" jsonschema:"The agent's name."`
+	Object      string `json:"object"`
+	Created     int64  `json:"created"`
+	OwnedBy     string `json:"owned_by"`
+	Description string `json:"description,omitzero"`
+}
+
+// ModelList is every agent.
+type ModelList struct {
+	Object string  `json:"object"`
+	Data   []Model `json:"data"`
+}

@@ -6,9 +6,8 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/reel/reel/internal/client"
+	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
 )
 
@@ -61,7 +60,14 @@ func (g *Gateway) streamEvents(r *request, after uint64) error {
 	defer follower.Close()
 	ctx, flush, cancel := g.openStream(r, eventStream)
 	defer cancel()
+	var open uint64 // the request of which the client may have deltas from before it reconnected
 	for update, err := range follower.Updates(ctx) {
+		if e := update.Event; e != nil && e.Seq <= after && e.Type() == events.TypeModelRequest {
+			open = e.Seq
+		} else if open != 0 && restarts(update, open, after) {
+			writeUpdate(r.w, client.Update{Retract: open})
+			open = 0
+		}
 		switch {
 		case err != nil && ctx.Err() == nil:
 			writeNamed(r.w, "error", protocol.Refuse(err))
@@ -77,6 +83,14 @@ func (g *Gateway) streamEvents(r *request, after uint64) error {
 	return nil
 }
 
+// restarts reports whether an update that follows the seq after shows that a request's text begins anew.
+func restarts(update client.Update, request, after uint64) bool {
+	if e := update.Event; e != nil {
+		return e.Seq > after && e.Type() == events.TypeRetry && e.Cause == request
+	}
+	return update.Delta != nil && update.Delta.Seq == request
+}
+
 // writeUpdate gives an id to events alone, so that Last-Event-ID is always a seq.
 func writeUpdate(w io.Writer, update client.Update) {
 	switch {
@@ -88,11 +102,5 @@ func writeUpdate(w io.Writer, update client.Update) {
 		writeNamed(w, "retract", protocol.Retraction{Seq: update.Retract})
 	default:
 		_, _ = io.WriteString(w, ":\n\n") // keeps proxies from closing an idle stream
-	}
-}
-
-func writeNamed(w io.Writer, name string, body any) {
-	if data, err := json.Marshal(body); err == nil {
-		_, _ = fmt.Fprintf(w, "event: %s\ndata: %s\n\n", name, data)
 	}
 }

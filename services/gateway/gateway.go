@@ -9,6 +9,8 @@ import (
 	"net/http"
 
 	"github.com/reel/reel/internal/client"
+	"github.com/reel/reel/internal/completions"
+	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -21,6 +23,8 @@ type Gateway struct {
 	Client *client.Client
 	Tokens []Token
 	Logger *slog.Logger
+	// Agents lists those of the config in force.
+	Agents func() []*config.Agent
 	// Members lists who is alive.
 	Members func() []protocol.Member
 	// RequestBody rebuilds what was sent for a model request, which takes the plugins' factories.
@@ -40,7 +44,7 @@ func (g *Gateway) Handler() http.Handler {
 				err = route.serve(&request{Request: r, w: w, actor: actor})
 			}
 			if err != nil {
-				g.fail(w, r, err)
+				g.fail(w, r, err, route.openAI)
 			}
 		})
 	}
@@ -51,7 +55,7 @@ func (g *Gateway) Handler() http.Handler {
 func (g *Gateway) notFound(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	_, err := g.authorize(r, AllRoles)
-	g.fail(w, r, cmp.Or(err, protocol.Errorf(protocol.CodeNotFound, "there is no %s %.200s", r.Method, r.URL.EscapedPath())))
+	g.fail(w, r, cmp.Or(err, protocol.Errorf(protocol.CodeNotFound, "there is no %s %.200s", r.Method, r.URL.EscapedPath())), false)
 }
 
 var statuses = map[protocol.Code]int{
@@ -67,9 +71,10 @@ var statuses = map[protocol.Code]int{
 	protocol.CodeUnavailable:  http.StatusServiceUnavailable,
 }
 
-func (g *Gateway) fail(w http.ResponseWriter, r *http.Request, err error) {
-	verdict := protocol.Refuse(err)
-	status := statuses[verdict.Error.Code]
+func statusOf(err error) int { return chatError(err).Status }
+
+func (g *Gateway) fail(w http.ResponseWriter, r *http.Request, err error, openAI bool) {
+	status := statusOf(err)
 	switch status {
 	case http.StatusUnauthorized:
 		w.Header().Set("WWW-Authenticate", "Bearer")
@@ -79,5 +84,9 @@ func (g *Gateway) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if status >= http.StatusInternalServerError && r.Context().Err() == nil {
 		g.Logger.Warn("a request failed", "call", r.Pattern, "session", r.PathValue("id"), "error", err)
 	}
-	_ = respond(w, status, verdict)
+	if openAI {
+		_ = respond(w, status, completions.ChatRefusal{Error: *chatError(err)})
+	} else {
+		_ = respond(w, status, protocol.Refuse(err))
+	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/reel/reel/internal/completions"
 	"github.com/reel/reel/internal/openapi"
 	"github.com/reel/reel/internal/version"
 	"github.com/reel/reel/pkg/events"
@@ -18,7 +19,7 @@ func (g *Gateway) getOpenAPI(r *request) error { return respond(r.w, http.Status
 
 func (g *Gateway) document() *openapi.Document {
 	types := openapi.NewTypes()
-	openapi.Enum(types, events.Running, events.Waiting, events.Completed, events.Failed, events.Cancelled)
+	openapi.Enum(types, events.Running, events.Waiting, events.Completed, events.Failed, events.Cancelled, events.Erased)
 	openapi.Enum(types, events.ModeQueue, events.ModeSteer, events.ModeInterrupt, events.ModeReject)
 	document := openapi.New(openapi.Info{
 		Title: "reel", Version: version.String(), Description: "Sessions of LLM agents, each a log that can be replayed.",
@@ -37,9 +38,13 @@ func (rt *route) operation(types *openapi.Types) *openapi.Operation {
 		}
 		return map[string]openapi.Media{jsonType: {Schema: types.Of(t)}}
 	}
+	refusal := reflect.TypeFor[protocol.Verdict]()
+	if rt.openAI {
+		refusal = reflect.TypeFor[completions.ChatRefusal]()
+	}
 	operation := &openapi.Operation{ID: rt.name, Summary: rt.summary, Responses: map[string]openapi.Body{
 		"200":     {Description: "Done.", Content: content(rt.answer)},
-		"default": {Description: "Refused or failed.", Content: content(reflect.TypeFor[protocol.Verdict]())},
+		"default": {Description: "Refused or failed.", Content: content(refusal)},
 	}}
 	for _, p := range pathParams {
 		if strings.Contains(rt.pattern, "{"+p.Name+"}") {

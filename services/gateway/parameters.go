@@ -16,6 +16,7 @@ type parameters []openapi.Parameter
 var (
 	waitParam      = inQuery("wait", "boolean", "Answer once the turn has ended or waits for a person.")
 	snapshotParam  = inQuery("from_snapshot", "boolean", "Start at the latest snapshot.")
+	messageParam   = inQuery("message", "integer", "The seq of a user message.")
 	limitParam     = inQuery("limit", "integer", "The most rows to return.")
 	formatParam    = inQuery("format", "string", "Either json or csv.")
 	byParam        = inQuery("by", "string", "What to group by, with commas between: user, agent, model, day or label:NAME.")
@@ -31,6 +32,7 @@ var (
 	pathParams = parameters{
 		newParam("path", "id", "string", "The session's id: 1 to 128 letters, digits, - or _."),
 		newParam("path", "seq", "integer", "The seq of a model_request."),
+		newParam("path", "model", "string", "An agent's name."),
 	}
 )
 

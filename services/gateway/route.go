@@ -17,6 +17,8 @@ type route struct {
 	forms []form
 	// accepts says that it answers 202 unless it is asked to wait.
 	accepts bool
+	// openAI says that its errors are in OpenAI's form.
+	openAI bool
 }
 
 // request is an authenticated request, with the means to answer it.

@@ -1,6 +1,9 @@
 package gateway
 
-import "github.com/reel/reel/pkg/protocol"
+import (
+	"github.com/reel/reel/internal/completions"
+	"github.com/reel/reel/pkg/protocol"
+)
 
 // routes is the whole API. The mux, the checks of roles and parameters, and the OpenAPI document all come from it.
 func (g *Gateway) routes() []route {
@@ -10,8 +13,8 @@ func (g *Gateway) routes() []route {
 		pattern: "POST /v1/sessions/{id}/messages", name: "sendMessage", summary: "Send a message, and create the session if it is new",
 		roles: actors, endpoint: typed(g.postMessage).traced(), params: append(command, traceParam), accepts: true,
 	}, {
-		pattern: "GET /v1/sessions/{id}", name: "getTurn", summary: "Get the latest turn",
-		roles: AllRoles, endpoint: typed(g.getSession),
+		pattern: "GET /v1/sessions/{id}", name: "getTurn", summary: "Get the latest turn, or that of one message",
+		roles: AllRoles, endpoint: typed(g.getSession), params: parameters{messageParam, waitParam},
 	}, {
 		pattern: "GET /v1/sessions/{id}/events", name: "getEvents", summary: "Read the log, or follow it with the reply's tokens",
 		roles: AllRoles, endpoint: raw(g.getEvents), params: parameters{afterSeqParam, resumeParam},
@@ -58,6 +61,16 @@ func (g *Gateway) routes() []route {
 	}, {
 		pattern: "GET /v1/workers", name: "listWorkers", summary: "List the services and workers that are alive",
 		roles: staff, endpoint: typed(g.listWorkers),
+	}, {
+		pattern: "POST /v1/chat/completions", name: "createChatCompletion", summary: "Answer a conversation as OpenAI's API does, in a new session",
+		roles: actors, endpoint: typed(g.chat).traced(), params: parameters{keyParam, resumeParam, traceParam}, openAI: true,
+		forms: []form{streamOf(eventStream, completions.ChatChunk{}, completions.ChatRefusal{})},
+	}, {
+		pattern: "GET /v1/models", name: "listModels", summary: "List the agents, as OpenAI's API lists models",
+		roles: AllRoles, endpoint: typed(g.listModels), openAI: true,
+	}, {
+		pattern: "GET /v1/models/{model}", name: "getModel", summary: "Get one agent",
+		roles: AllRoles, endpoint: typed(g.getModel), openAI: true,
 	}, {
 		pattern: "GET /v1/openapi.json", name: "getOpenAPI", summary: "Get this document",
 		roles: AllRoles, endpoint: raw(g.getOpenAPI), forms: []form{{mediaType: jsonType}},

@@ -59,8 +59,13 @@ func (g *Gateway) await(r *request, id string, start func() (api.Outcome, error)
 }
 
 func (g *Gateway) getSession(r *request, _ *none) (*protocol.Turn, error) {
-	turn, err := g.Client.Turn(r.Context(), r.session(), 0)
-	return &turn, err
+	message, err := query(r, messageParam, func(text string) (uint64, error) { return strconv.ParseUint(text, 10, 64) })
+	if err != nil {
+		return nil, err
+	}
+	return g.answer(r, r.session(), http.StatusOK, func() (api.Outcome, error) {
+		return g.Client.Do(r.Context(), api.Command{SessionID: r.session(), Seq: message})
+	})
 }
 
 // command sends an operator's command, made from the key that makes it safe to repeat.

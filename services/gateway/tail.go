@@ -2,37 +2,14 @@ package gateway
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
-	"net/http"
 	"strconv"
-	"strings"
 
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
 )
-
-func accepts(r *request, mediaType string) bool {
-	return strings.Contains(r.Header.Get("Accept"), mediaType)
-}
-
-// openStream sends the headers of a response that has no end. Its context ends with the request, or at a shutdown.
-func (g *Gateway) openStream(r *request, mediaType string) (ctx context.Context, flush func() error, done func()) {
-	ctx, cancel := context.WithCancel(r.Context())
-	unhook := context.AfterFunc(g.Closing, cancel)
-	r.w.Header().Set("Content-Type", mediaType)
-	r.w.Header().Set("Cache-Control", "no-store")
-	r.w.Header().Set("X-Accel-Buffering", "no")
-	if flush = http.NewResponseController(r.w).Flush; flush() != nil {
-		cancel()
-	}
-	return ctx, flush, func() {
-		unhook()
-		cancel()
-	}
-}
 
 func (g *Gateway) getTail(r *request) error {
 	filter, err := client.ParseFilter(r.URL.Query().Get)

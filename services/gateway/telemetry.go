@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"net/http"
 	"strconv"
 	"strings"
@@ -10,7 +11,6 @@ import (
 
 	"github.com/reel/reel/internal/telemetry"
 	"github.com/reel/reel/pkg/events"
-	"github.com/reel/reel/pkg/protocol"
 )
 
 // traced runs an endpoint in a server span, which continues the caller's trace or starts one.
@@ -29,15 +29,15 @@ func (e endpoint) traced() endpoint {
 		}
 		status := response.Status()
 		if err != nil {
-			status = statuses[protocol.Refuse(err).Error.Code]
+			status = statusOf(err)
 		}
 		method, route, _ := strings.Cut(r.Pattern, " ")
 		span.SetAttributes(
 			attribute.String("http.request.method", method), attribute.String("http.route", route),
 			attribute.Int("http.response.status_code", status),
 		)
-		if events.CheckSessionID(r.session()) == nil {
-			span.SetAttributes(attribute.String("gen_ai.conversation.id", r.session()))
+		if id := cmp.Or(r.session(), r.w.Header().Get(sessionHeader)); events.CheckSessionID(id) == nil {
+			span.SetAttributes(attribute.String("gen_ai.conversation.id", id))
 		}
 		if status >= http.StatusInternalServerError {
 			telemetry.Fail(span, strconv.Itoa(status), "")

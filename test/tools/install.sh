@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the MCP servers that the tests run, into this folder. Needs npm and python3.
+# Installs the MCP servers and OpenAI clients that the tests run, into this folder. Needs npm and python3.
 set -eu
 cd "$(dirname "$0")"
 
