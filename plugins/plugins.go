@@ -27,6 +27,7 @@ import (
 	"github.com/reel/reel/plugins/model/openairesponses"
 	"github.com/reel/reel/plugins/model/scripted"
 	"github.com/reel/reel/plugins/observer/jsonl"
+	"github.com/reel/reel/plugins/observer/signer"
 	"github.com/reel/reel/plugins/strategy/planexecute"
 	"github.com/reel/reel/plugins/strategy/react"
 	"github.com/reel/reel/plugins/strategy/reflect"
@@ -43,7 +44,7 @@ func BuiltIn() []plugin.Factory {
 		anthropic.Factory(), deepseek.Factory(), openai.Factory(), openairesponses.Factory(), scripted.Factory(),
 		command.Factory(), httptool.Factory(), mcp.Factory(), table.Factory(),
 		memory.InMemory(), memory.File(), memory.Vector(),
-		jsonl.Factory(),
+		jsonl.Factory(), signer.Factory(),
 		react.Factory(), planexecute.Factory(), reflect.Factory(), route.Factory(),
 		shrink.Factory(), window.Factory(), summarize.Factory(), prune.Factory(),
 		prompt.Factory(), preferences.Factory(),

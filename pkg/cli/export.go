@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reel/reel/internal/dataset"
+	"github.com/reel/reel/internal/recorded"
 	"github.com/reel/reel/pkg/events"
 )
 
@@ -48,14 +49,20 @@ func (a *app) exportCommand() *cobra.Command {
 func (a *app) export(cmd *cobra.Command, sources []source, write exportFormat) error {
 	type log struct {
 		records []events.Record
-		damage  *events.CorruptError
+		damage  error
 	}
 	out := bufio.NewWriterSize(a.out, 1<<16)
 	var damages []error
 	lines := 0
-	err := inOrder(cmd.Context(), sources, func(s source) (l log, err error) {
-		l.records, l.damage, err = s.events(cmd.Context())
-		return l, err
+	err := inOrder(cmd.Context(), sources, func(s source) (log, error) {
+		records, damage, err := s.events(cmd.Context())
+		if _, partial := errors.AsType[*recorded.Partial](err); partial {
+			return log{nil, err}, nil // without its header, the part would read as damaged
+		}
+		if damage != nil {
+			return log{records, damage}, nil
+		}
+		return log{records: records}, err
 	}, func(l log) error {
 		if a.printed = true; l.damage != nil {
 			damages = append(damages, l.damage)

@@ -45,7 +45,7 @@ func (a *app) importCommand() *cobra.Command {
 	var name string
 	command := &cobra.Command{
 		Use: "import FILE...", Short: "Store exported sessions, or Chat Completions transcripts", Args: cobra.MinimumNArgs(1),
-		Long: `Import takes JSON Lines: what reel export wrote, or one {"id", "messages", "tools"} on each line.
+		Long: `Import takes JSON Lines: what reel export or a jsonl observer wrote, or one {"id", "messages", "tools"} on each line.
 It calls no model and runs no tool, and importing a file again adds nothing. "-" is standard input.`,
 		Example: "  reel import backup.jsonl\n  reel import -c reel.yaml --agent support traffic.jsonl",
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.importFiles(cmd.Context(), args, name) },
@@ -73,6 +73,7 @@ func (a *app) importFiles(ctx context.Context, paths []string, name string) erro
 		}
 	}
 	im := &importer{app: a, agent: sync.OnceValues(func() (*events.Agent, error) { return a.importAgent(name) })}
+	defer im.recordings.Close()
 	err := a.asGuest(ctx, nil, forOperating, func(n *node.Node) error {
 		stop := im.start(ctx, n)
 		defer stop()
@@ -84,6 +85,7 @@ func (a *app) importFiles(ctx context.Context, paths []string, name string) erro
 				return err
 			}
 		}
+		im.storeRecordings()
 		return nil
 	})
 	if err = cmp.Or(err, im.halted); err != nil {

@@ -16,10 +16,12 @@ import (
 	"github.com/reel/reel/internal/jsonl"
 	"github.com/reel/reel/internal/logfile"
 	"github.com/reel/reel/internal/node"
+	"github.com/reel/reel/internal/recorded"
 	"github.com/reel/reel/internal/render"
 	"github.com/reel/reel/internal/transcript"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
+	"github.com/reel/reel/pkg/recording"
 )
 
 // maxBadLines is where a file is taken not to hold transcripts at all.
@@ -38,6 +40,9 @@ type importer struct {
 	lanes [protocol.Partitions]chan func()
 	// room is what the sessions in the lanes may still add, in bytes.
 	room *semaphore.Weighted
+	// recordings are stored last, since a session may run through several. joined has the file where each begins.
+	recordings recorded.Recordings
+	joined     []importNote
 
 	mu     sync.Mutex
 	report importReport
@@ -69,6 +74,11 @@ func (im *importer) start(ctx context.Context, n *node.Node) (stop func()) {
 }
 
 func (im *importer) file(path string) error {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		ids, err := im.recordings.JoinFolder(path)
+		im.join(path, ids)
+		return err
+	}
 	file, err := im.openInput(path)
 	if err != nil {
 		return err
@@ -80,44 +90,63 @@ func (im *importer) file(path string) error {
 		return &logfile.Error{Path: path, Err: err}
 	case first == nil:
 		return &logfile.Error{Path: path, Err: errors.New("it holds no events or transcripts")}
+	case recording.IsHeader(first):
+		ids, err := im.recordings.Join(path, whole)
+		im.join(path, ids)
+		return err
 	case logfile.IsEvent(first):
 		return im.logs(path, whole)
 	}
 	return im.transcripts(path, whole)
 }
 
-func (im *importer) logs(path string, r io.Reader) error {
-	var file *logfile.File
-	info, err := os.Stat(path)
-	if err == nil && path != "-" && info.Mode().IsRegular() {
-		file, err = logfile.Open(path) // which needs no copy
-	} else {
-		file, err = logfile.Read(path, r)
+func (im *importer) join(path string, ids []string) {
+	for _, id := range ids {
+		im.joined = append(im.joined, importNote{File: path, SessionID: id})
 	}
+}
+
+// storeRecordings comes after the last file.
+func (im *importer) storeRecordings() {
+	im.tell(im.recordings.Notes)
+	for i := 0; i < len(im.joined) && im.ctx.Err() == nil; i++ {
+		im.session(im.joined[i], &im.recordings)
+	}
+}
+
+func (im *importer) logs(path string, r io.Reader) error {
+	file, err := recorded.OpenExport(path, r)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	for i := 0; i < len(file.Sessions) && im.ctx.Err() == nil; i++ {
-		at := importNote{File: path, SessionID: file.Sessions[i]}
-		log, err := file.Events(at.SessionID)
-		size := 0
-		for i := range log {
-			size += len(log[i].Line)
-		}
-		im.queue(at, size, func() (client.Imported, string, error) {
-			stored, unread := im.node.Client.Stored(im.ctx, at.SessionID)
-			if err := cmp.Or(err, unread); err != nil {
-				return client.Imported{}, "", err
-			}
-			imported, err := im.node.Client.Import(im.ctx, log, stored)
-			if imported.Frozen {
-				return imported, "session " + at.SessionID + " ends in the middle of a turn, which will not run here", err
-			}
-			return imported, "", err
-		})
+		im.session(importNote{File: path, SessionID: file.Sessions[i]}, file)
 	}
 	return nil
+}
+
+func (im *importer) session(at importNote, file recorded.Log) {
+	log, err := file.Events(at.SessionID)
+	if _, partial := errors.AsType[*recorded.Partial](err); partial {
+		im.fail(at, err, exitFailed)
+		return
+	}
+	size := 0
+	for i := range log {
+		size += len(log[i].Line)
+	}
+	im.queue(at, size, func() (client.Imported, string, error) {
+		stored, unread := im.node.Client.Stored(im.ctx, at.SessionID)
+		if err := cmp.Or(err, unread); err != nil {
+			return client.Imported{}, "", err
+		}
+		imported, err := im.node.Client.Import(im.ctx, log, stored)
+		if imported.Frozen {
+			return imported, "session " + at.SessionID + " ends in the middle of a turn, which will not run here", err
+		}
+		return imported, "", err
+	})
 }
 
 func (im *importer) transcripts(path string, r io.Reader) error {

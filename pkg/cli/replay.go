@@ -13,6 +13,7 @@ import (
 
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/backtest"
+	"github.com/reel/reel/internal/recorded"
 	"github.com/reel/reel/internal/render"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/pkg/events"
@@ -115,6 +116,11 @@ func (a *app) replay(ctx context.Context, sources []source, backtests []*backtes
 			return share[0].node.Client.Replay(ctx, request)
 		}
 		recording, err := share[0].recording(ctx, f.fromSnapshot)
+		if partial, ok := errors.AsType[*recorded.Partial](err); ok {
+			const cause = "it is only partly recorded"
+			missing := &protocol.Divergence{SessionID: partial.SessionID, Seq: partial.Seq, Kind: protocol.DivergedMissing, Reason: cause + ": " + partial.Reason, Cause: cause}
+			return [][]*protocol.Divergence{slices.Repeat([]*protocol.Divergence{missing}, max(1, len(backtests)))}, nil
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"runtime"
 	"slices"
@@ -10,8 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reel/reel/internal/client"
-	"github.com/reel/reel/internal/logfile"
 	"github.com/reel/reel/internal/node"
+	"github.com/reel/reel/internal/recorded"
+	"github.com/reel/reel/internal/render"
 	"github.com/reel/reel/internal/sessionlog"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
@@ -20,13 +22,14 @@ import (
 // source is one session to read: from a file, or else from the node's log.
 type source struct {
 	id   string
-	file *logfile.File
+	file recorded.Log
 	node *node.Node
 	// spool, if set, is a quicker way to that log.
 	spool *sessionlog.Spool
 }
 
 // events returns the session's events. If it is damaged, it returns those before the damage, and the damage.
+// If recordings hold only part of it, it returns that part, and a *recorded.Partial as the error.
 func (s source) events(ctx context.Context) (records []events.Record, damage *events.CorruptError, err error) {
 	switch {
 	case s.file != nil:
@@ -85,6 +88,8 @@ func (a *app) withSelection(command *cobra.Command, args []string, work func([]s
 	// With a small heap the collector would run every few sessions. These pages are never touched, so they take no memory.
 	defer runtime.KeepAlive(make([]byte, 32<<20))
 	var sources []source
+	var files recorded.Files
+	defer files.Close()
 	for i, arg := range args {
 		if slices.Contains(args[:i], arg) {
 			continue
@@ -96,13 +101,13 @@ func (a *app) withSelection(command *cobra.Command, args []string, work func([]s
 		if arg == "-" {
 			arg = "/dev/stdin"
 		}
-		file, err := logfile.Open(arg)
+		file, ids, err := files.Add(arg)
 		if err != nil {
 			return err
 		}
-		defer file.Close()
-		sources = appendSources(sources, file.Sessions, file)
+		sources = appendSources(sources, ids, file)
 	}
+	a.tell(files.Notes)
 	if !all && !slices.ContainsFunc(sources, func(s source) bool { return s.file == nil }) {
 		return work(sources)
 	}
@@ -134,7 +139,14 @@ func (a *app) withSelection(command *cobra.Command, args []string, work func([]s
 	})
 }
 
-func appendSources(sources []source, ids []string, file *logfile.File) []source {
+// tell passes on what a reader should know of some recordings.
+func (a *app) tell(notes []string) {
+	for _, note := range notes {
+		fmt.Fprintln(a.err, render.Inert(note))
+	}
+}
+
+func appendSources(sources []source, ids []string, file recorded.Log) []source {
 	sources = slices.Grow(sources, len(ids))
 	for _, id := range ids {
 		sources = append(sources, source{id: id, file: file})

@@ -3,12 +3,14 @@ package cli
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/internal/recorded"
 	"github.com/reel/reel/internal/render"
 	"github.com/reel/reel/services/replayer"
 )
@@ -50,13 +52,17 @@ func (a *app) showTimelines(cmd *cobra.Command, sources []source, full bool) (da
 	var lines []jsontext.Value
 	for i, s := range sources {
 		records, damage, err := s.events(cmd.Context())
-		if err != nil {
+		partial, isPartial := errors.AsType[*recorded.Partial](err)
+		if err != nil && !isPartial {
 			return err
 		}
 		if damage != nil && damaged == nil {
 			damaged = damage
 		}
 		if a.json {
+			if isPartial {
+				a.tell([]string{partial.Error()})
+			}
 			for _, record := range records {
 				lines = append(lines, record.Line)
 			}
@@ -64,6 +70,9 @@ func (a *app) showTimelines(cmd *cobra.Command, sources []source, full bool) (da
 		}
 		if i > 0 {
 			fmt.Fprintln(out)
+		}
+		if isPartial {
+			render.Partial(out, partial)
 		}
 		render.Timeline(out, records, full)
 	}

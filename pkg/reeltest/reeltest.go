@@ -16,7 +16,7 @@ import (
 
 	"github.com/reel/reel/internal/backtest"
 	"github.com/reel/reel/internal/config"
-	"github.com/reel/reel/internal/logfile"
+	"github.com/reel/reel/internal/recorded"
 	"github.com/reel/reel/internal/registry"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/pkg/events"
@@ -79,13 +79,17 @@ func load(configFile string, factories []plugin.Factory) (*config.Config, *regis
 // eachSession reports each session that is damaged or fails the check.
 func eachSession(t T, path string, check func([]events.Record) error) {
 	t.Helper()
-	file, err := logfile.Open(path)
+	var files recorded.Files
+	defer files.Close()
+	file, ids, err := files.Add(path)
+	if err == nil && len(ids) == 0 {
+		err = fmt.Errorf("%s holds no events", path)
+	}
 	if err != nil {
 		report(t, err)
 		return
 	}
-	defer file.Close()
-	for _, id := range file.Sessions {
+	for _, id := range ids {
 		records, err := file.Events(id)
 		if err == nil {
 			err = check(records)

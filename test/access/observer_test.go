@@ -2,7 +2,6 @@ package access_test
 
 import (
 	"context"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -17,7 +16,7 @@ import (
 const observed = `
 plugins:
   model: {use: scripted, rules: [{say: done}]}
-  audit: {use: jsonl, path: audit.jsonl, types: [turn_end]}
+  audit: {use: jsonl, dir: audit, types: [turn_end]}
 agents:
   default: {model: model}
 `
@@ -56,7 +55,7 @@ func TestObserversAreFedAndListed(t *testing.T) {
 	for turns := int64(1); turns <= 2; turns++ {
 		sites["operator"].Run("run", "hi").Expect(0)
 		harness.Eventually(t, "each observer has the turn once", func() bool {
-			file, _ := os.ReadFile(sites["recorder"].Path("audit.jsonl")) // it may not be there yet
+			file := sites["recorder"].Recorded("audit")
 			return ledger.Load() == turns && meter.Load() == turns && int64(strings.Count(string(file), "\n")) == turns
 		})
 	}

@@ -211,8 +211,8 @@ func TestTheJSONLObserver(t *testing.T) {
 		site.Write("reel.yaml", strings.Replace(harness.Config(model), "agents:", "  audit: {use: jsonl, "+settings+"}\nagents:", 1))
 	}
 	for settings, want := range map[string]string{
-		"path: a, types: [turn_ned]": `did you mean "turn_end"`,
-		"path: a, since: yesterday":  `"yesterday" is not now`,
+		"dir: a, types: [turn_ned]": `did you mean "turn_end"`,
+		"dir: a, since: yesterday":  `"yesterday" is not now`,
 	} {
 		configure(settings)
 		if got := site.Run("serve", "recorder", "--listen", "127.0.0.1:0").Expect(2).Stderr; !strings.Contains(got, want) || !strings.Contains(got, "reel.yaml:3") {
@@ -220,7 +220,7 @@ func TestTheJSONLObserver(t *testing.T) {
 		}
 	}
 
-	configure("path: out/audit.jsonl, types: [user_message]")
+	configure("dir: out, types: [user_message]")
 	site.Run("run", "before").Expect(0)
 	if _, err := os.Stat(site.Path("out")); err == nil {
 		t.Error("a passing command hosted the observer")
@@ -229,7 +229,7 @@ func TestTheJSONLObserver(t *testing.T) {
 		t.Helper()
 		var text []byte
 		harness.Eventually(t, "the file has the messages", func() bool {
-			text, _ = os.ReadFile(site.Path("out/audit.jsonl"))
+			text = site.Recorded("out")
 			return bytes.Count(text, []byte("\n")) >= len(want)
 		})
 		got := harness.ParseLog(t, text)

@@ -1,114 +1,123 @@
-// Package jsonl is the "jsonl" observer, which appends events to a file as they are stored.
+// Package jsonl is the "jsonl" observer, which records events in a folder of daily files:
+// all of them, some types, a sample of the sessions, or a snapshot and a tail of each.
 package jsonl
 
 import (
-	"bufio"
-	"bytes"
 	"context"
-	"errors"
-	"io"
-	"os"
-	"path/filepath"
-
-	"github.com/go-json-experiment/json/jsontext"
+	"log/slog"
+	"slices"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
+	"github.com/reel/reel/pkg/recording"
+	"github.com/reel/reel/pkg/rolling"
 )
 
 type settings struct {
-	Path  string        `json:"path" jsonschema:"The file to append to."`
-	Types []events.Type `json:"types,omitzero" jsonschema:"The types of event to keep. The default is all."`
+	Dir    string        `json:"dir" jsonschema:"The folder for its files."`
+	Types  []events.Type `json:"types,omitzero" jsonschema:"The types of event to keep. The default is all."`
+	Sample *float64      `json:"sample,omitzero" jsonschema:"The share of sessions to keep, such as 0.1. The default is all."`
+	Tail   *int          `json:"tail,omitzero" jsonschema:"Keep this many of each session's last events, and a snapshot in place of the rest."`
+}
+
+func (s settings) tier() (tier recording.Tier, _ error) {
+	switch err := protocol.CheckSubscriptions(s.Types); {
+	case err != nil:
+		return tier, &plugin.SettingError{Key: "types", Problem: err.Error()}
+	case s.Types != nil && len(s.Types) == 0:
+		return tier, &plugin.SettingError{Key: "types", Problem: "name at least one type, or leave the key out for all"}
+	case s.Sample != nil && (*s.Sample <= 0 || *s.Sample > 1):
+		return tier, &plugin.SettingError{Key: "sample", Problem: "must be more than 0 and at most 1, as in 0.1 for a tenth of the sessions"}
+	case s.Tail != nil && *s.Tail < 1:
+		return tier, &plugin.SettingError{Key: "tail", Problem: "must be at least 1"}
+	case s.Tail != nil && s.Types != nil:
+		return tier, &plugin.SettingError{Key: "tail", Problem: "a snapshot needs every type of event, so it cannot go with types"}
+	}
+	if !slices.Contains(s.Types, protocol.AllEvents) {
+		tier.Types = s.Types
+	}
+	if s.Sample != nil && *s.Sample < 1 {
+		tier.Sample = *s.Sample
+	}
+	if s.Tail != nil {
+		tier.Tail = *s.Tail
+	}
+	return tier, nil
 }
 
 // Factory makes jsonl observers.
 func Factory() plugin.Factory {
 	return plugin.Define(plugin.Manifest{
-		Name: "jsonl", Version: "1", Kind: plugin.KindObserver, Subscribes: []events.Type{protocol.AllEvents},
-		Summary: "Appends events to a JSON Lines file",
+		Name: "jsonl", Version: "2", Kind: plugin.KindObserver, Subscribes: []events.Type{protocol.AllEvents},
+		Summary: "Records events in daily JSON Lines files",
 	}, newSink)
 }
 
-type sink settings
-
-func newSink(env plugin.Env, s settings) (*sink, error) {
-	switch err := protocol.CheckSubscriptions(s.Types); {
-	case err != nil:
-		return nil, &plugin.SettingError{Key: "types", Problem: err.Error()}
-	case s.Types != nil && len(s.Types) == 0:
-		return nil, &plugin.SettingError{Key: "types", Problem: "name at least one type, or leave the key out for all"}
-	case s.Path == "":
-		return nil, &plugin.SettingError{Key: "path", Problem: "must name a file"}
-	case !filepath.IsAbs(s.Path):
-		s.Path = filepath.Join(env.Dir, s.Path)
-	}
-	return (*sink)(&s), nil
+// sink's folder lock guards its other fields too.
+type sink struct {
+	folder *rolling.Folder
+	tier   recording.Tier
+	header []byte
+	log    *slog.Logger
+	// erased holds the sessions that it has taken out of the folder. If that outlasts a batch's timeout, the repeat finds it done.
+	erased map[string]bool
+	// folded is the file that it folded last, and foldedSize what that came to.
+	folded     string
+	foldedSize int64
 }
 
-func (s *sink) Subscribes() []events.Type { return s.Types }
-
-// Observe opens the file for each batch, so that it can be rotated by renaming it.
-func (s *sink) Observe(_ context.Context, batch []events.Record) (err error) {
-	dir := filepath.Dir(s.Path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
+func newSink(env plugin.Env, s settings) (_ *sink, err error) {
+	made := &sink{log: env.Log, erased: map[string]bool{}}
+	if made.tier, err = s.tier(); err != nil {
+		return nil, err
 	}
-	file, err := os.OpenFile(s.Path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
-	if err != nil {
-		return err
+	if made.header, err = made.tier.Header(); err != nil {
+		return nil, err
 	}
-	defer func() { err = errors.Join(err, file.Close()) }()
-	size, err := file.Seek(0, io.SeekEnd)
-	if err != nil {
-		return err
-	}
-	if size == 0 {
-		err = syncDir(dir)
-	} else {
-		err = endLine(file, size)
-	}
-	if err != nil {
-		return err
-	}
-	out := bufio.NewWriterSize(file, 64<<10)
-	for i := range batch {
-		_, _ = out.Write(batch[i].Line) // Flush returns the error
-		_ = out.WriteByte('\n')
-	}
-	return errors.Join(out.Flush(), file.Sync())
+	made.folder, err = rolling.New(env, s.Dir, recording.Ext)
+	return made, err
 }
 
-// syncDir makes a new file's name outlast a power cut.
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
+// Subscribes adds tombstones to any allowlist, since they must be acted on.
+func (s *sink) Subscribes() []events.Type {
+	if s.tier.Types == nil {
+		return nil
 	}
-	_ = dir.Sync() // some file systems have no such thing
-	return dir.Close()
+	return append(slices.Clone(s.tier.Types), events.TypeSessionErased)
 }
 
-// endLine makes the file end with a whole line. An event that a crash cut short was never acknowledged
-// and will come again, so it is dropped. Any other text is kept.
-func endLine(file *os.File, size int64) error {
-	for reach := int64(1); ; reach = min(16*reach, size) {
-		tail := make([]byte, reach)
-		if _, err := file.ReadAt(tail, size-reach); err != nil {
+func (s *sink) Observe(ctx context.Context, batch []events.Record) error {
+	return s.folder.Locked(ctx, func() error {
+		if err := s.erase(batch); err != nil {
 			return err
 		}
-		newline := bytes.LastIndexByte(tail, '\n')
-		if newline < 0 && reach < size {
-			continue
+		var lines [][]byte
+		for i := range batch {
+			if e := &batch[i]; s.tier.Samples(e.SessionID) && (!s.erased[e.SessionID] || e.IsTombstone()) {
+				lines = append(lines, e.Line)
+			}
 		}
-		line, opening := tail[newline+1:], []byte(`{"v":`)
-		switch ours := bytes.HasPrefix(line, opening) || bytes.HasPrefix(opening, line); {
-		case len(line) == 0:
+		if len(lines) == 0 {
 			return nil
-		case ours && !jsontext.Value(line).IsValid():
-			return file.Truncate(size - int64(len(line)))
 		}
-		_, err := file.WriteString("\n")
+		closed, err := s.folder.Append(s.header, lines...)
+		if err == nil {
+			s.keepFolded(closed)
+		}
 		return err
+	})
+}
+
+// Stop leaves the last file as its tier describes it.
+func (s *sink) Stop(ctx context.Context) error {
+	if s.tier.Tail == 0 {
+		return nil
 	}
+	return s.folder.Locked(ctx, func() error {
+		if current := s.folder.Current(); current != "" {
+			s.tryFold(current)
+		}
+		return nil
+	})
 }
