@@ -80,7 +80,7 @@ func snapshot(w io.Writer, s *recording.Snapshot) {
 		calls = append(calls, Count(s.Calls[tool], "call")+" of "+tool)
 	}
 	fmt.Fprintf(w, "snapshot of seq %d to %d: %s\n", s.From, s.Through, Line(join(when(s.User != "", "user "+s.User),
-		when(s.Agent != "", "agent "+s.Agent), when(s.Turns > 0, Count(s.Turns, "turn")+", "+usage(s.Usage)), join(calls...)), 400))
+		when(s.Agent != "", "agent "+s.Agent), when(s.Turns > 0, Count(s.Turns, "turn")), usage(s.Usage), join(calls...)), 400))
 	for _, m := range s.Messages {
 		fmt.Fprintf(w, "      %-10s %s\n", Line(string(m.Role), 10), strings.ReplaceAll(Inert(strings.TrimSpace(m.Content)), "\n", "\n                 "))
 	}
