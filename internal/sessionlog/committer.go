@@ -48,7 +48,7 @@ func (c *committer) commit(msg *nats.Msg) (uint64, error) {
 
 	if first { // with nothing in flight, the caller saves a hand-over by publishing for itself
 		c.singles([]*commit{mine})
-		if round := c.take(); round != nil {
+		if round := c.next(); round != nil {
 			go c.run(round)
 		}
 	}
@@ -56,25 +56,30 @@ func (c *committer) commit(msg *nats.Msg) (uint64, error) {
 	return mine.stream, mine.err
 }
 
-// take returns the next round, or nil and leaves the committer idle.
-func (c *committer) take() []*commit {
+// next returns the next round, or nil and leaves the committer idle.
+func (c *committer) next() []*commit {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if len(c.pending) == 0 {
-		c.pending, c.busy = nil, false
-		return nil
+	round := c.fill(nil)
+	c.busy = round != nil
+	return round
+}
+
+// fill moves pending commits into a round, as far as it has room. Its caller holds the lock.
+func (c *committer) fill(round []*commit) []*commit {
+	size := 0
+	for _, member := range round {
+		size += len(member.msg.Data)
 	}
-	n := 0
-	for size := 0; n < min(len(c.pending), maxBatch) && size < maxBatchBytes; n++ {
-		size += len(c.pending[n].msg.Data)
+	for len(c.pending) > 0 && len(round) < maxBatch && size < maxBatchBytes {
+		size += len(c.pending[0].msg.Data)
+		round, c.pending[0], c.pending = append(round, c.pending[0]), nil, c.pending[1:]
 	}
-	round := c.pending[:n:n]
-	c.pending = c.pending[n:]
 	return round
 }
 
 func (c *committer) run(round []*commit) {
-	for ; round != nil; round = c.take() {
+	for ; round != nil; round = c.next() {
 		if len(round) <= maxSingles {
 			c.singles(round)
 		} else {
@@ -96,9 +101,19 @@ func (c *committer) singles(round []*commit) {
 	}
 }
 
+// batch commits a round, and whatever gathers while the server opens the batch. A single server spends most of
+// a batch's time on that, in making a place on disk to stage it. So a late commit misses only the two syncs at the end.
 func (c *committer) batch(round []*commit) {
-	last, err := c.publishBatch(round)
-	if _, refused := errors.AsType[*jetstream.APIError](err); refused {
+	id := []string{nuid.Next()}
+	err := c.open(batched(id, 0, round[0].msg))
+	var last uint64
+	if err == nil {
+		c.mu.Lock()
+		round = c.fill(round)
+		c.mu.Unlock()
+		last, err = c.close(id, round)
+	}
+	if _, refused := errors.AsType[*jetstream.APIError](err); refused || errors.Is(err, errNotOpened) {
 		// One member's stale fence refuses them all, and the server does not say whose.
 		c.singles(round)
 		return
@@ -109,27 +124,39 @@ func (c *committer) batch(round []*commit) {
 	}
 }
 
-// publishBatch returns the stream sequence of the last member.
-func (c *committer) publishBatch(round []*commit) (uint64, error) {
-	id := []string{nuid.Next()}
-	member := func(i int) *nats.Msg {
-		msg := round[i].msg
-		header := maps.Clone(msg.Header)
-		header["Nats-Batch-Id"], header["Nats-Batch-Sequence"] = id, []string{strconv.Itoa(i + 1)}
-		return &nats.Msg{Subject: msg.Subject, Header: header, Data: msg.Data}
+var errNotOpened = errors.New("the server did not open the batch")
+
+// open sends a batch's first member. The server's answer is empty once it has staged that.
+func (c *committer) open(first *nats.Msg) error {
+	answer, err := c.js.Conn().RequestMsg(first, timeout)
+	if errors.Is(err, nats.ErrNoResponders) || err == nil && len(answer.Data) > 0 {
+		return errNotOpened
 	}
-	for i := range len(round) - 1 {
-		if err := c.js.Conn().PublishMsg(member(i)); err != nil {
+	return err
+}
+
+// close sends the other members, and returns the stream sequence of the last.
+func (c *committer) close(id []string, round []*commit) (uint64, error) {
+	end := len(round) - 1
+	for i := 1; i < end; i++ {
+		if err := c.js.Conn().PublishMsg(batched(id, i, round[i].msg)); err != nil {
 			return 0, err
 		}
 	}
-	last := member(len(round) - 1)
+	last := batched(id, end, round[end].msg)
 	last.Header.Set("Nats-Batch-Commit", "1")
 	future, err := c.js.PublishMsgAsync(last)
 	if err != nil {
 		return 0, err
 	}
 	return await(future)
+}
+
+// batched returns a message as the i-th of a batch, from 0.
+func batched(id []string, i int, msg *nats.Msg) *nats.Msg {
+	header := maps.Clone(msg.Header)
+	header["Nats-Batch-Id"], header["Nats-Batch-Sequence"] = id, []string{strconv.Itoa(i + 1)}
+	return &nats.Msg{Subject: msg.Subject, Header: header, Data: msg.Data}
 }
 
 func await(future jetstream.PubAckFuture) (uint64, error) {
