@@ -5,6 +5,7 @@
 package bus
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
+
+	"github.com/reel/reel/pkg/protocol"
 )
 
 // ErrNobody means that nobody listens on a request's subject.
@@ -67,20 +70,27 @@ func (b *Bus) Publish(subject string, body any) error {
 	if subject == "" {
 		return nil
 	}
-	data, err := json.Marshal(body)
-	if err != nil {
-		return err
+	return Encode(body, func(data []byte) error { return b.send(subject, "", data) })
+}
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// Encode lends use a body's JSON. A connection copies what it is given, so nothing need be allocated for a message.
+func Encode(body any, use func(data []byte) error) error {
+	buffer := buffers.Get().(*bytes.Buffer)
+	if err := json.MarshalWrite(buffer, body); err != nil {
+		return protocol.Errorf(protocol.CodeInvalid, "%v", err)
 	}
-	return b.send(subject, "", data)
+	err := use(buffer.Bytes())
+	if buffer.Reset(); buffer.Cap() <= 64<<10 {
+		buffers.Put(buffer)
+	}
+	return err
 }
 
 // Request sends a request once and decodes the first reply into reply.
 func (b *Bus) Request(ctx context.Context, subject string, request, reply any, timeout time.Duration) error {
-	data, err := json.Marshal(request)
-	if err != nil {
-		return err
-	}
-	return b.request(ctx, subject, data, reply, timeout)
+	return Encode(request, func(data []byte) error { return b.request(ctx, subject, data, reply, timeout) })
 }
 
 func (b *Bus) request(ctx context.Context, subject string, data []byte, reply any, timeout time.Duration) error {

@@ -115,6 +115,9 @@ func (c *committer) batch(round []*commit) {
 	}
 	if _, refused := errors.AsType[*jetstream.APIError](err); refused || errors.Is(err, errNotOpened) {
 		// One member's stale fence refuses them all, and the server does not say whose.
+		for _, member := range round {
+			member.msg = unbatched(member.msg)
+		}
 		c.singles(round)
 		return
 	}
@@ -144,7 +147,7 @@ func (c *committer) close(id []string, round []*commit) (uint64, error) {
 		}
 	}
 	last := batched(id, end, round[end].msg)
-	last.Header.Set("Nats-Batch-Commit", "1")
+	last.Header.Set(headerBatchCommit, "1")
 	future, err := c.js.PublishMsgAsync(last)
 	if err != nil {
 		return 0, err
@@ -152,10 +155,20 @@ func (c *committer) close(id []string, round []*commit) (uint64, error) {
 	return await(future)
 }
 
-// batched returns a message as the i-th of a batch, from 0.
+const headerBatch, headerBatchSequence, headerBatchCommit = "Nats-Batch-Id", "Nats-Batch-Sequence", "Nats-Batch-Commit"
+
+// batched makes a message the i-th of a batch, from 0.
 func batched(id []string, i int, msg *nats.Msg) *nats.Msg {
-	header := maps.Clone(msg.Header)
-	header["Nats-Batch-Id"], header["Nats-Batch-Sequence"] = id, []string{strconv.Itoa(i + 1)}
+	msg.Header[headerBatch], msg.Header[headerBatchSequence] = id, []string{strconv.Itoa(i + 1)}
+	return msg
+}
+
+// unbatched undoes that.
+func unbatched(msg *nats.Msg) *nats.Msg {
+	header := maps.Clone(msg.Header) // the client may still hold the message
+	delete(header, headerBatch)
+	delete(header, headerBatchSequence)
+	delete(header, headerBatchCommit)
 	return &nats.Msg{Subject: msg.Subject, Header: header, Data: msg.Data}
 }
 

@@ -5,8 +5,10 @@
 package httpclient
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -24,8 +26,8 @@ const (
 	// UnsafeIdle is below any usual keep-alive timeout. If a server closes an idle connection just as a
 	// call is written to it, nobody can tell whether the call ran; so unsafe calls let go first.
 	UnsafeIdle = time.Second
-	// WriteBuffer is the most bytes of a request that leave in one write.
-	WriteBuffer = 16 << 10
+	// writeBuffer is the most bytes of a request that leave in one write.
+	writeBuffer = 16 << 10
 )
 
 // NewTransport returns a pool that closes connections after that long unused.
@@ -38,8 +40,15 @@ func NewTransport(idle time.Duration) *http.Transport {
 		HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
 		MaxIdleConnsPerHost: 4096,
 		IdleConnTimeout:     idle,
-		WriteBufferSize:     WriteBuffer,
+		WriteBufferSize:     writeBuffer,
 	}
+}
+
+// ReadBody reads up to limit bytes of a response's body, into room that its Content-Length has sized.
+func ReadBody(response *http.Response, limit int64) ([]byte, error) {
+	body := bytes.NewBuffer(make([]byte, 0, min(max(response.ContentLength, 0), 1<<20)+bytes.MinRead))
+	_, err := body.ReadFrom(io.LimitReader(response.Body, limit))
+	return body.Bytes(), err
 }
 
 // ParseURL reads the setting with that key. Its error never shows the value, which may hold a password.

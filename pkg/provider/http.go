@@ -30,10 +30,7 @@ var transport http.RoundTripper = httpclient.NewTransport(httpclient.Idle)
 
 // exchange posts body, and feeds the answer to decoder as its Content-Type says.
 func (e *Endpoint) exchange(ctx context.Context, body body, decoder Decoder, reply *Reply) error {
-	request := e.request.WithContext(ctx)
-	request.Body, request.ContentLength = body.reader(), int64(body.size())
-	request.GetBody = func() (io.ReadCloser, error) { return body.reader(), nil }
-	response, err := transport.RoundTrip(request)
+	response, err := transport.RoundTrip(body.attach(ctx, e.request))
 	if err != nil {
 		return err
 	}
@@ -98,14 +95,13 @@ func readWhole(response *http.Response, decoder Decoder) error {
 	if response.ContentLength > maxWire {
 		return errTooLarge
 	}
-	var buf bytes.Buffer
-	buf.Grow(int(min(max(response.ContentLength, 0), 1<<20)) + bytes.MinRead)
-	if _, err := buf.ReadFrom(io.LimitReader(response.Body, maxWire+1)); err != nil {
+	whole, err := httpclient.ReadBody(response, maxWire+1)
+	if err != nil {
 		return err
 	}
-	body := bytes.TrimSpace(bytes.TrimPrefix(buf.Bytes(), byteOrderMark))
+	body := bytes.TrimSpace(bytes.TrimPrefix(whole, byteOrderMark))
 	switch {
-	case buf.Len() > maxWire:
+	case len(whole) > maxWire:
 		return errTooLarge
 	case len(body) == 0:
 		return ErrCut

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
 )
@@ -10,7 +11,7 @@ import (
 func (e *Endpoint) Post(ctx context.Context, request, response any) error {
 	data, err := json.Marshal(request, storable)
 	if err == nil {
-		err = e.exchange(ctx, body{prefix: data}, plainDecoder{response}, &Reply{})
+		err = e.exchange(ctx, body{data: data, readers: new(atomic.Int32)}, plainDecoder{response}, &Reply{})
 	}
 	if err != nil {
 		return e.failure(ctx, err)

@@ -8,7 +8,6 @@ package provider
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -75,7 +74,7 @@ func (a Adapter) Render(sent events.Sent, context events.Context) ([]byte, error
 		return nil, fmt.Errorf("%s %s cannot read the params of a request made by %s %s", a.Name, a.Version, sent.Adapter, sent.Version)
 	}
 	body, err := a.newDraft(params, &context).extend(context.Messages)
-	return slices.Concat(body.prefix, body.tail), err
+	return body.data, err
 }
 
 // Model is a plugin.Model that speaks HTTP.

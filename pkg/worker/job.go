@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -176,7 +178,9 @@ func (j *Job) Invoke(ctx context.Context, call func(context.Context) error) (eve
 // invoke is Invoke for any call. It calls onHang to move on without the plugin, and logs the call with attrs.
 func (w *Worker) invoke(ctx context.Context, call func(context.Context) error, onHang func(error, events.Run), attrs ...any) (run events.Run, err error) {
 	timeout, start := time.Duration(w.offer.Timeout), time.Now()
-	timedOut := &events.Failure{Kind: events.KindTimeout, Retryable: true, Message: "no answer within " + timeout.String()}
+	timedOut := func() *events.Failure {
+		return &events.Failure{Kind: events.KindTimeout, Retryable: true, Message: "no answer within " + timeout.String()}
+	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	returned := make(chan struct{})
@@ -185,8 +189,8 @@ func (w *Worker) invoke(ctx context.Context, call func(context.Context) error, o
 		select {
 		case <-returned:
 		case <-time.After(hangAfter):
-			w.observe(timedOut)
-			onHang(timedOut, span(start))
+			w.observe(timedOut())
+			onHang(timedOut(), span(start))
 		}
 	})()
 	defer func() {
@@ -194,14 +198,16 @@ func (w *Worker) invoke(ctx context.Context, call func(context.Context) error, o
 			w.service.Log.Error("the plugin panicked", "panic", w.service.Redact(fmt.Sprint(cause)), "stack", string(debug.Stack()))
 			err = &events.Failure{Kind: events.KindPlugin, Message: fmt.Sprintf("plugin %s panicked: %v", w.service.Name, cause)}
 		} else if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			failure := *timedOut
+			failure := timedOut()
 			failure.NotRun = failureOf(err).NotRun
-			err = &failure
+			err = failure
 		}
 		if run = span(start); !errors.Is(ctx.Err(), context.Canceled) {
 			w.observe(err)
 		}
-		w.service.Log.Debug("plugin call", append(attrs, "duration", time.Since(start), "ok", err == nil)...)
+		if log := w.service.Log; log.Enabled(ctx, slog.LevelDebug) {
+			log.Debug("plugin call", slices.Concat(attrs, []any{"duration", time.Since(start), "ok", err == nil})...)
+		}
 	}()
 	return run, call(ctx)
 }

@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
 
+	"github.com/reel/reel/internal/bus"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
@@ -104,12 +105,18 @@ func (k *Kernel) offer(e *entry, w *watch, now time.Time) time.Time {
 	}
 	work := e.State.Work(w.Effect, nil)
 	work.Again = work.Again || w.offered
-	data, err := json.Marshal(&work)
-	if err != nil || len(data) > k.Bus.MaxMessage() {
-		work.Tool, work.Model = nil, nil // for the worker to fetch
-		data, _ = json.Marshal(&work)
+	publish := func(data []byte) error {
+		if len(data) > k.Bus.MaxMessage() {
+			return nats.ErrMaxPayload
+		}
+		return k.Bus.Conn.Publish(w.Work(w.Binding.Route), data)
 	}
-	if k.Bus.Conn.Publish(w.Work(w.Binding.Route), data) == nil {
+	err := bus.Encode(&work, publish)
+	if err != nil {
+		work.Tool, work.Model = nil, nil // for the worker to fetch
+		err = bus.Encode(&work, publish)
+	}
+	if err == nil {
 		w.offered, w.nextOffer = true, now.Add(protocol.Silence)
 	}
 	return w.nextOffer

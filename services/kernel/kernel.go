@@ -29,7 +29,7 @@ const Name = "kernel"
 const DefaultMaxRunning = 10_000
 
 // restingBytes bounds the states kept for sessions with nothing in flight.
-const restingBytes = 32 << 20
+const restingBytes = 16 << 20
 
 // Options is what a kernel needs.
 type Options struct {

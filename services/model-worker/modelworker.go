@@ -18,7 +18,7 @@ import (
 const Name = "model-worker"
 
 // A plugin keeps this many bytes of contexts whose turns go on, and of those whose turns seem over.
-const midTurnBytes, betweenTurnsBytes = 256 << 20, 16 << 20
+const midTurnBytes, betweenTurnsBytes = 256 << 20, 8 << 20
 
 type server struct {
 	model                 plugin.Model

@@ -4,7 +4,6 @@ package httptool
 import (
 	"context"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"strings"
@@ -91,7 +90,7 @@ func (t *tool) send(ctx context.Context, template *http.Request, call plugin.Too
 		return answer{}, nil, d.failure(ctx, err)
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, events.MaxValue+1))
+	body, err := httpclient.ReadBody(response, events.MaxValue+1)
 	if err != nil {
 		return answer{}, nil, d.failure(ctx, fmt.Errorf("the body was cut: %w", err))
 	}
