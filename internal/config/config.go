@@ -26,7 +26,8 @@ type Config struct {
 	// External names the models and tools that workers outside this config announce.
 	External []string
 
-	root *node
+	root     *node
+	registry *registry.Registry
 }
 
 // Plugin is one configured instance of a factory.

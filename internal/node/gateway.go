@@ -6,8 +6,11 @@ import (
 	"github.com/reel/reel/services/replayer"
 )
 
+// Config returns the config in force.
+func (n *Node) Config() *config.Config { return n.plugins.current.Load().config }
+
 // Agents returns the agents of the config in force.
-func (n *Node) Agents() []*config.Agent { return n.plugins.current.Load().config.Agents }
+func (n *Node) Agents() []*config.Agent { return n.Config().Agents }
 
 // RequestBody rebuilds the body that was sent for the model request with that seq.
 func (n *Node) RequestBody(log []events.Record, seq uint64) ([]byte, error) {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/reel/reel/internal/access"
 	"github.com/reel/reel/internal/datadir"
 	"github.com/reel/reel/internal/node"
 	"github.com/reel/reel/services/gateway"
@@ -18,7 +19,7 @@ func (a *app) gateway(ctx context.Context, n *node.Node, logger *slog.Logger) (h
 	if err != nil {
 		return nil, err
 	}
-	tokens, err := namedTokens(gateway.RootToken(root))
+	tokens, err := namedTokens(access.RootToken(root))
 	if err != nil {
 		return nil, err
 	}
@@ -42,8 +43,8 @@ func (a *app) rootToken(logger *slog.Logger) (string, error) {
 }
 
 // namedTokens returns root, and the tokens in REEL_TOKENS and REEL_TOKENS_FILE.
-func namedTokens(root gateway.Token) ([]gateway.Token, error) {
-	tokens, err := gateway.AppendTokens([]gateway.Token{root}, os.Getenv("REEL_TOKENS"))
+func namedTokens(root access.Token) ([]access.Token, error) {
+	tokens, err := access.AppendTokens([]access.Token{root}, os.Getenv("REEL_TOKENS"))
 	if err != nil {
 		return nil, usageError("REEL_TOKENS: %v", err)
 	}
@@ -53,7 +54,7 @@ func namedTokens(root gateway.Token) ([]gateway.Token, error) {
 	}
 	text, err := os.ReadFile(path)
 	if err == nil {
-		tokens, err = gateway.AppendTokens(tokens, string(text))
+		tokens, err = access.AppendTokens(tokens, string(text))
 	}
 	if err != nil {
 		return nil, usageError("REEL_TOKENS_FILE: %v", err)

@@ -3,6 +3,7 @@ package protocol
 import (
 	"errors"
 	"fmt"
+	"net/http"
 
 	"github.com/reel/reel/pkg/events"
 )
@@ -39,6 +40,22 @@ const (
 	CodeOverloaded   Code = "overloaded"
 	CodeUnavailable  Code = "unavailable"
 )
+
+var statuses = map[Code]int{
+	CodeInvalid:      http.StatusBadRequest,
+	CodeUnauthorized: http.StatusUnauthorized,
+	CodeForbidden:    http.StatusForbidden,
+	CodeNotFound:     http.StatusNotFound,
+	CodeConflict:     http.StatusConflict,
+	CodeClosed:       http.StatusConflict,
+	CodeTooLarge:     http.StatusRequestEntityTooLarge,
+	CodeOverloaded:   http.StatusTooManyRequests,
+	CodeCorrupt:      http.StatusInternalServerError,
+	CodeUnavailable:  http.StatusServiceUnavailable,
+}
+
+// HTTPStatus returns the status that an error of this code has over HTTP.
+func (c Code) HTTPStatus() int { return statuses[c] }
 
 // Errorf makes an *Error.
 func Errorf(code Code, format string, args ...any) error {

@@ -1,133 +1,34 @@
 package gateway
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
-	"errors"
-	"fmt"
 	"net/http"
-	"regexp"
-	"slices"
 	"strings"
 
-	"github.com/reel/reel/internal/session"
+	"github.com/reel/reel/internal/access"
 	"github.com/reel/reel/pkg/protocol"
 )
 
-// Roles is a set of roles. Handler says which calls each may make.
-type Roles uint8
-
-// The roles, in the order of roleNames.
-const (
-	Client Roles = 1 << iota
-	Operator
-	Auditor
-
-	AllRoles = Client | Operator | Auditor
+type (
+	// Roles is a set of roles. Each route says which may call it.
+	Roles = access.Roles
+	// Token is a bearer token.
+	Token = access.Token
 )
 
-var roleNames = []string{"client", "operator", "auditor"}
-
-func (r Roles) join(separator string) string {
-	var names []string
-	for i, name := range roleNames {
-		if r&(1<<i) != 0 {
-			names = append(names, name)
-		}
-	}
-	return strings.Join(names, separator)
-}
-
-// Token is a bearer token.
-type Token struct {
-	// Name is logged as the actor of its requests' inputs.
-	Name   string
-	Roles  Roles
-	Secret string
-}
-
+// The roles.
 const (
-	rootName  = "api"
-	minSecret = 16
+	Client   = access.Client
+	Operator = access.Operator
+	Auditor  = access.Auditor
+	AllRoles = access.AllRoles
 )
-
-// RootToken returns the token that has every right.
-func RootToken(secret string) Token { return Token{rootName, AllRoles, secret} }
-
-// A name has no colon, so it cannot pass for a worker or a command line, which are logged as KIND:NAME.
-var tokenName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN._@+-]{0,63}$`)
-
-// AppendTokens adds the tokens in text, one to a line as "NAME ROLE[,ROLE] SECRET". A word that starts with # starts a comment.
-// An error never quotes the text, since any word of a malformed line may be the secret.
-func AppendTokens(tokens []Token, text string) ([]Token, error) {
-	for i, line := range strings.Split(strings.TrimPrefix(text, "\uFEFF"), "\n") {
-		words := strings.Fields(line)
-		if comment := slices.IndexFunc(words, func(word string) bool { return word[0] == '#' }); comment >= 0 {
-			words = words[:comment]
-		}
-		if len(words) == 0 {
-			continue
-		}
-		token, err := parseToken(words)
-		if err == nil && slices.ContainsFunc(tokens, func(other Token) bool { return other.Secret == token.Secret }) {
-			err = errors.New("another token has the same secret")
-		}
-		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", i+1, err)
-		}
-		tokens = append(tokens, token)
-	}
-	return tokens, nil
-}
-
-func parseToken(words []string) (Token, error) {
-	if len(words) != 3 {
-		return Token{}, errors.New("a token is three words: NAME ROLE SECRET")
-	}
-	token := Token{Name: words[0], Secret: words[2]}
-	for role := range strings.SplitSeq(words[1], ",") {
-		i := slices.Index(roleNames, role)
-		if i < 0 {
-			return Token{}, fmt.Errorf("the second word must be %s, or several with commas between", AllRoles.join(" or "))
-		}
-		token.Roles |= 1 << i
-	}
-	switch {
-	case !tokenName.MatchString(token.Name):
-		return Token{}, errors.New("a name is up to 64 letters, digits and ._@+-, and starts with a letter or digit")
-	case slices.Contains([]string{rootName, "cli", session.Actor}, token.Name):
-		return Token{}, fmt.Errorf("the log already uses the name %s", token.Name)
-	case len(token.Secret) < minSecret:
-		return Token{}, fmt.Errorf("a secret needs at least %d characters", minSecret)
-	}
-	return token, nil
-}
 
 // authorize checks that a request's token has one of the roles, and returns the name to log as the actor.
 func (g *Gateway) authorize(r *http.Request, roles Roles) (actor string, err error) {
-	token := g.bearer(r)
-	switch {
-	case token == nil:
-		return "", protocol.Errorf(protocol.CodeUnauthorized, "this call needs the header Authorization: Bearer TOKEN, with a valid token")
-	case token.Roles&roles == 0:
-		return "", protocol.Errorf(protocol.CodeForbidden, "this call needs the role %s, and the token %s has only %s",
-			roles.join(" or "), token.Name, token.Roles.join(" and "))
-	}
-	return token.Name, nil
-}
-
-// bearer returns a request's token, or nil. It compares digests, and all of them,
-// so that the time taken tells nothing of a secret, not even its length.
-func (g *Gateway) bearer(r *http.Request) (found *Token) {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if secret = strings.TrimSpace(secret); secret == "" || !strings.EqualFold(scheme, "Bearer") {
-		return nil
+	token := access.Find(g.Tokens, secret)
+	if token == nil || !strings.EqualFold(scheme, "Bearer") {
+		return "", protocol.Errorf(protocol.CodeUnauthorized, "this call needs the header Authorization: Bearer TOKEN, with a valid token")
 	}
-	given := sha256.Sum256([]byte(secret))
-	for i := range g.Tokens {
-		if known := sha256.Sum256([]byte(g.Tokens[i].Secret)); subtle.ConstantTimeCompare(given[:], known[:]) == 1 {
-			found = &g.Tokens[i]
-		}
-	}
-	return found
+	return token.Name, token.Permits(roles)
 }

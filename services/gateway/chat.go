@@ -79,5 +79,5 @@ func chatError(err error) *completions.ChatError {
 		return own
 	}
 	refusal := protocol.Refuse(err).Error
-	return completions.NewError(statuses[refusal.Code], string(refusal.Code), "%s", refusal.Message)
+	return completions.NewError(refusal.Code.HTTPStatus(), string(refusal.Code), "%s", refusal.Message)
 }

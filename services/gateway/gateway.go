@@ -58,19 +58,6 @@ func (g *Gateway) notFound(w http.ResponseWriter, r *http.Request) {
 	g.fail(w, r, cmp.Or(err, protocol.Errorf(protocol.CodeNotFound, "there is no %s %.200s", r.Method, r.URL.EscapedPath())), false)
 }
 
-var statuses = map[protocol.Code]int{
-	protocol.CodeInvalid:      http.StatusBadRequest,
-	protocol.CodeUnauthorized: http.StatusUnauthorized,
-	protocol.CodeForbidden:    http.StatusForbidden,
-	protocol.CodeNotFound:     http.StatusNotFound,
-	protocol.CodeConflict:     http.StatusConflict,
-	protocol.CodeClosed:       http.StatusConflict,
-	protocol.CodeTooLarge:     http.StatusRequestEntityTooLarge,
-	protocol.CodeOverloaded:   http.StatusTooManyRequests,
-	protocol.CodeCorrupt:      http.StatusInternalServerError,
-	protocol.CodeUnavailable:  http.StatusServiceUnavailable,
-}
-
 func statusOf(err error) int { return chatError(err).Status }
 
 func (g *Gateway) fail(w http.ResponseWriter, r *http.Request, err error, openAI bool) {

@@ -25,7 +25,7 @@ func (g *Gateway) document() *openapi.Document {
 		Title: "reel", Version: version.String(), Description: "Sessions of LLM agents, each a log that can be replayed.",
 	}, types)
 	for _, route := range g.routes() {
-		document.Add(route.pattern, strings.Fields(route.roles.join(" ")), route.operation(types))
+		document.Add(route.pattern, strings.Fields(route.roles.Join(" ")), route.operation(types))
 	}
 	describePayloads(types, document.Components.Schemas["Event"])
 	return document
