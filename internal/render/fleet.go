@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/reel/reel/internal/terminal"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -54,6 +55,6 @@ func TailLine(w io.Writer, e *events.Event, full bool) error {
 	} else {
 		text = Line(text, 300)
 	}
-	_, err := fmt.Fprintf(w, "%s  %s %4d  %-18s %s\n", e.Time.Local().Format("15:04:05.000"), Inert(e.SessionID), e.Seq, Line(string(e.Type()), 64), text)
+	_, err := fmt.Fprintf(w, "%s  %s %4d  %s %s\n", e.Time.Local().Format("15:04:05.000"), Inert(e.SessionID), e.Seq, eventType(terminal.ColourOf(w), e), text)
 	return err
 }

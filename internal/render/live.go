@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reel/reel/internal/terminal"
 	"github.com/reel/reel/pkg/events"
 )
 
@@ -14,6 +15,8 @@ import (
 type Live struct {
 	Out, Progress io.Writer
 
+	// prose, if set, writes to Out.
+	prose *prose
 	// shown is what Out has of the open response, and at is how much of that the current attempt has repeated.
 	shown strings.Builder
 	at    int
@@ -23,6 +26,15 @@ type Live struct {
 	tools    map[uint64]string
 	// aside is the latest model request that was a plugin's question. Its answer is not the reply.
 	aside uint64
+}
+
+// NewLive returns a Live that renders the text as Markdown, if out is a terminal.
+func NewLive(out, progress io.Writer) *Live {
+	l := &Live{Out: out, Progress: progress}
+	if terminal.Draws(out) {
+		l.prose = newProse(out)
+	}
+	return l
 }
 
 // Text writes a piece of the open response.
@@ -38,7 +50,11 @@ func (l *Live) Text(text string) {
 		l.startOver()
 	}
 	l.shown.WriteString(text)
-	l.at, l.midLine = l.shown.Len(), !strings.HasSuffix(text, "\n")
+	if l.at = l.shown.Len(); l.prose != nil {
+		l.prose.add(Inert(text))
+		return
+	}
+	l.midLine = !strings.HasSuffix(text, "\n")
 	fmt.Fprint(l.Out, Inert(text))
 }
 
@@ -60,7 +76,9 @@ func (l *Live) startOver() {
 
 // End ends the line in progress.
 func (l *Live) End() {
-	if l.midLine {
+	if l.prose != nil {
+		l.prose.end()
+	} else if l.midLine {
 		fmt.Fprintln(l.Out)
 	}
 	l.shown.Reset()
@@ -133,6 +151,16 @@ func (l *Live) Event(e *events.Event) {
 	}
 }
 
+// note writes a line of progress. One that starts with ! is a warning.
 func (l *Live) note(format string, args ...any) {
-	fmt.Fprintf(l.Progress, when(l.midLine, "\n")+format+"\n", args...)
+	style := terminal.Faint
+	if format[0] == '!' {
+		style = terminal.Yellow
+	}
+	line := Paint(l.Progress, style, fmt.Sprintf(format, args...))
+	if l.prose != nil && terminal.Is(l.Progress) {
+		l.prose.above(func() { fmt.Fprintln(l.Progress, line) })
+	} else {
+		fmt.Fprintln(l.Progress, when(l.midLine, "\n")+line)
+	}
 }

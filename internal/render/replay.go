@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/reel/reel/internal/terminal"
 	"github.com/reel/reel/pkg/protocol"
 )
 
@@ -17,7 +18,7 @@ func Replays(w io.Writer, reports []*protocol.ReplayReport) (err error) {
 			for _, d := range report.Diverged {
 				fmt.Fprintf(w, "session %s diverges at seq %d (%s): %s\n", d.SessionID, d.Seq, d.Kind, Inert(d.Reason))
 				if d.Recorded != "" {
-					fmt.Fprintf(w, "  recorded: %s\n  decided:  %s\n", Inert(d.Recorded), Inert(d.Decided))
+					fmt.Fprintf(w, "  recorded: %s\n  decided:  %s\n", Paint(w, terminal.Red, Inert(d.Recorded)), Paint(w, terminal.Green, Inert(d.Decided)))
 				}
 			}
 		} else {
@@ -50,7 +51,7 @@ func backtest(w io.Writer, report *protocol.ReplayReport) {
 		first := group[0]
 		fmt.Fprintf(w, "%s: %s (%s)\n", Count(len(group), "session"), Line(cmp.Or(first.Cause, first.Reason), 300), first.Kind)
 		if first.Recorded != "" {
-			fmt.Fprintf(w, "  - %s\n  + %s\n", Line(first.Recorded, 600), Line(first.Decided, 600))
+			fmt.Fprintf(w, "  %s\n  %s\n", Paint(w, terminal.Red, "- "+Line(first.Recorded, 600)), Paint(w, terminal.Green, "+ "+Line(first.Decided, 600)))
 		}
 		var places []string
 		for _, d := range group[:min(len(group), named)] {

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/reel/reel/internal/terminal"
 )
 
 // Inert replaces control characters, but for newlines and tabs, with visible stand-ins,
@@ -57,17 +58,39 @@ func Line(text string, width int) string {
 	return line
 }
 
-// Table writes rows in aligned columns. Each cell becomes one inert line.
+// Table writes rows in aligned columns, the headings first. Each cell becomes one inert line.
 func Table(w io.Writer, rows [][]string) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	var widths []int
 	for _, row := range rows {
-		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = Line(cell, 128)
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], terminal.Width(Line(cell, 128)))
 		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
-	return table.Flush()
+	out, colour := terminal.NewBuffer(w), terminal.ColourOf(w)
+	for r, row := range rows {
+		var line string
+		for i, cell := range row {
+			style := terminal.Bold
+			if r > 0 {
+				style = cellStyle(rows[0][min(i, len(rows[0])-1)], cell)
+			}
+			line += pad(colour.Paint(style, Line(cell, 128)), widths[i]+2)
+		}
+		fmt.Fprintln(out, strings.TrimRight(line, " "))
+	}
+	return out.Flush()
+}
+
+// Verbatim writes JSON byte for byte, except to a terminal, where its control characters are escaped.
+func Verbatim(w io.Writer, document []byte) (err error) {
+	if terminal.Is(w) {
+		document = []byte(Inert(InertJSON(string(document))))
+	}
+	_, err = w.Write(document)
+	return err
 }
 
 // Count returns a number with its noun.

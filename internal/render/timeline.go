@@ -7,12 +7,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reel/reel/internal/terminal"
 	"github.com/reel/reel/pkg/events"
 )
 
 // Timeline writes one session, an event to a line. Messages are whole; tool payloads are shortened unless full is set.
 func Timeline(w io.Writer, records []events.Record, full bool) {
 	const indent = "\n                                       "
+	colour := terminal.ColourOf(w)
 	for i := range records {
 		e := &records[i].Event
 		switch e.Payload.(type) {
@@ -22,7 +24,7 @@ func Timeline(w io.Writer, records []events.Record, full bool) {
 			fmt.Fprintln(w)
 		}
 		text := strings.ReplaceAll(Inert(strings.TrimSpace(describe(e, full))), "\n", indent)
-		fmt.Fprintf(w, "%5d %s  %-18s %s\n", e.Seq, e.Time.Local().Format("15:04:05.000"), Line(string(e.Type()), 64), text)
+		fmt.Fprintf(w, "%5d %s  %s %s\n", e.Seq, colour.Paint(terminal.Faint, e.Time.Local().Format("15:04:05.000")), eventType(colour, e), text)
 	}
 }
 

@@ -1,27 +1,23 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
-
-	"golang.org/x/term"
 
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/internal/render"
+	"github.com/reel/reel/internal/terminal"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
 )
 
 // canAsk reports whether a person would see a question, and could answer it.
 func (a *app) canAsk() bool {
-	screen, ok := a.err.(*os.File)
-	return ok && !a.json && term.IsTerminal(int(a.in.Fd())) && term.IsTerminal(int(screen.Fd()))
+	return !a.json && terminal.Is(a.in) && terminal.Is(a.err)
 }
 
 // askAbout puts a waiting turn's calls to the person at the terminal, and follows the turn after each verdict.
@@ -29,8 +25,8 @@ func (a *app) canAsk() bool {
 func (a *app) askAbout(ctx context.Context, c *client.Client, turn protocol.Turn) (_ protocol.Turn, err error) {
 	for err == nil && turn.Status == events.Waiting && len(turn.Pending) > 0 {
 		waiting, call := turn, turn.Pending[0]
-		verdict := a.askVerdict(ctx, call)
-		if errors.Is(context.Cause(ctx), errInterrupted) {
+		verdict, unanswered := a.askVerdict(ctx, call)
+		if errors.Is(unanswered, errInterrupted) {
 			return a.cancelTurn(c, turn)
 		}
 		if verdict == nil {
@@ -47,18 +43,18 @@ func (a *app) askAbout(ctx context.Context, c *client.Client, turn protocol.Turn
 }
 
 // askVerdict returns nil if the person does not decide.
-func (a *app) askVerdict(ctx context.Context, call protocol.PendingCall) *events.Approval {
-	fmt.Fprintln(a.err, render.Pending(call))
+func (a *app) askVerdict(ctx context.Context, call protocol.PendingCall) (*events.Approval, error) {
+	fmt.Fprintln(a.err, render.Paint(a.err, terminal.Yellow, render.Pending(call)))
 	for {
-		line, err := a.prompt(ctx, "Run it? yes, no [REASON] or later: ")
-		word, reason, _ := strings.Cut(line, " ")
+		line, err := a.prompt(ctx, render.Paint(a.err, terminal.Bold, "Run it? ")+"yes, no [REASON] or later: ", nil)
+		word, reason, _ := strings.Cut(strings.TrimSpace(line), " ")
 		switch word = strings.ToLower(strings.TrimRight(word, ",.:")); {
 		case err != nil, word == "l", word == "later":
-			return nil
+			return nil, err
 		case (word == "y" || word == "yes") && reason == "": // "yes, but only 50" is no approval of this call
-			return &events.Approval{Approved: true, Key: client.NewKey()}
+			return &events.Approval{Approved: true, Key: client.NewKey()}, nil
 		case word == "n" || word == "no":
-			return &events.Approval{Reason: strings.ToValidUTF8(strings.TrimSpace(reason), "\uFFFD"), Key: client.NewKey()}
+			return &events.Approval{Reason: strings.TrimSpace(reason), Key: client.NewKey()}, nil
 		}
 	}
 }
@@ -78,14 +74,4 @@ func (a *app) giveVerdict(ctx context.Context, c *client.Client, turn protocol.T
 		outcome.Turn, err = c.Turn(ctx, turn.SessionID, turn.Message)
 	}
 	return outcome, err
-}
-
-// prompt reads a line from the terminal, which hands over one at a time.
-func (a *app) prompt(ctx context.Context, text string) (string, error) {
-	fmt.Fprint(a.err, text)
-	line, err := interruptible(ctx, func() (string, error) { return bufio.NewReader(a.in).ReadString('\n') })
-	if err != nil {
-		fmt.Fprintln(a.err)
-	}
-	return strings.TrimSpace(line), err
 }

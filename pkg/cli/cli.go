@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/go-json-experiment/json"
@@ -23,6 +24,7 @@ import (
 	"github.com/reel/reel/internal/registry"
 	"github.com/reel/reel/internal/render"
 	"github.com/reel/reel/internal/secret"
+	"github.com/reel/reel/internal/terminal"
 	"github.com/reel/reel/internal/version"
 	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
@@ -41,7 +43,7 @@ func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
 // The causes for a command's context to end.
 var (
-	errInterrupted = errors.New("interrupted")
+	errInterrupted = terminal.ErrInterrupt
 	errTerminated  = errors.New("terminated")
 )
 
@@ -54,6 +56,9 @@ type app struct {
 	out, err  io.Writer
 	// impatient ends at the second signal: whatever is draining is then cut short.
 	impatient context.Context
+	// interrupt, if set, takes the next Ctrl-C.
+	interrupt atomic.Pointer[context.CancelCauseFunc]
+	editor    *terminal.Editor
 	// running says that the usage was accepted, and printed that standard output has its JSON document.
 	running, printed bool
 	// place is the flags to repeat in a command that reel suggests.
@@ -96,6 +101,7 @@ func (a *app) root() *cobra.Command {
 	group("Watch the fleet:", a.usageCommand(), a.failuresCommand(), a.tailCommand())
 	group("Operate sessions:", a.approveCommand(true), a.approveCommand(false), a.resolveCommand(), a.cancelCommand(), a.feedbackCommand())
 	group("Inspect the set-up:", a.configCommand(), a.pluginsCommand(), a.workersCommand(), a.keygenCommand())
+	a.addCompletions(root)
 	return root
 }
 
@@ -107,8 +113,13 @@ func (a *app) trapSignals() context.Context {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
-		if <-signals == os.Interrupt {
-			first(errInterrupted)
+		for <-signals == os.Interrupt {
+			stopTurn := a.interrupt.Swap(nil)
+			if stopTurn == nil {
+				first(errInterrupted)
+				break
+			}
+			(*stopTurn)(errInterrupted)
 		}
 		first(errTerminated)
 		<-signals
@@ -125,7 +136,7 @@ func (a *app) report(err error) exit {
 		return code
 	}
 	message := a.secrets.Redact(err.Error())
-	fmt.Fprintln(a.err, "reel:", render.Inert(message))
+	a.complain(message)
 	if (a.json || !a.running && slices.Contains(os.Args, "--json")) && !a.printed { // bad usage may come before the flag is read
 		_ = a.print(struct {
 			Error string `json:"error"`
@@ -140,6 +151,10 @@ func (a *app) report(err error) exit {
 		return exitUsage
 	}
 	return exitFailed
+}
+
+func (a *app) complain(message string) {
+	fmt.Fprintln(a.err, render.Paint(a.err, terminal.Red, "reel:"), render.Inert(message))
 }
 
 // print writes the command's one JSON document.

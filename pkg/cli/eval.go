@@ -74,9 +74,12 @@ same calls and a similar reply. It exits with 1 if any fails, or is not reached.
 func (a *app) eval(ctx context.Context, paths []string, suite *dataset.Suite, live *backtest.Live) (err error) {
 	var report evalReport
 	var stopped error
+	progress := render.NewProgress(a.err, 0, "case")
 	run := func(c *dataset.Case) {
+		defer progress.Add(1)
 		var result dataset.Result
 		if report.Cases++; c.Skip() != "" {
+			progress.Close()
 			a.addSkip(&report, c)
 			return
 		}
@@ -91,11 +94,15 @@ func (a *app) eval(ctx context.Context, paths []string, suite *dataset.Suite, li
 			report.NotRun++
 			return
 		}
+		if !result.Passed {
+			progress.Close()
+		}
 		a.addResult(&report, result)
 	}
 	for i := 0; i < len(paths) && err == nil; i++ {
 		err = a.eachCase(paths[i], run)
 	}
+	progress.Close()
 	if err = cmp.Or(err, stopped); err != nil {
 		if report.Results == nil && !errors.Is(err, backtest.ErrCapped) {
 			return err
@@ -142,9 +149,6 @@ func (a *app) addResult(report *evalReport, result dataset.Result) {
 		report.Passed++
 	} else if report.Failed++; !a.json {
 		fmt.Fprintln(a.out, render.Inert(result.ID+" fails: "+result.Reason))
-	}
-	if len(report.Results)%10 == 0 {
-		fmt.Fprintf(a.err, "%d cases so far\n", len(report.Results))
 	}
 }
 

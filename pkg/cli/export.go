@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/reel/reel/internal/dataset"
 	"github.com/reel/reel/internal/recorded"
+	"github.com/reel/reel/internal/render"
+	"github.com/reel/reel/internal/terminal"
 	"github.com/reel/reel/pkg/events"
 )
 
@@ -26,6 +29,15 @@ func writeEvents(w io.Writer, records []events.Record) (_ int, err error) {
 		}
 	}
 	return len(records), err
+}
+
+// onTerminal has a format write each session to a terminal, where its bytes must not act.
+func onTerminal(screen io.Writer, write exportFormat) exportFormat {
+	return func(_ io.Writer, records []events.Record) (int, error) {
+		var session bytes.Buffer
+		lines, err := write(&session, records)
+		return lines, cmp.Or(err, render.Verbatim(screen, session.Bytes()))
+	}
 }
 
 func (a *app) exportCommand() *cobra.Command {
@@ -52,6 +64,10 @@ func (a *app) export(cmd *cobra.Command, sources []source, write exportFormat) e
 		damage  error
 	}
 	out := bufio.NewWriterSize(a.out, 1<<16)
+	progress := render.NewProgress(a.err, len(sources), "session")
+	if terminal.Is(a.out) {
+		write, progress = onTerminal(a.out, write), render.NewProgress(io.Discard, 0, "")
+	}
 	var damages []error
 	lines := 0
 	err := inOrder(cmd.Context(), sources, func(s source) (log, error) {
@@ -69,12 +85,13 @@ func (a *app) export(cmd *cobra.Command, sources []source, write exportFormat) e
 		}
 		written, err := write(out, l.records)
 		lines += written
+		progress.Add(1)
 		if damage, ok := errors.AsType[*events.CorruptError](err); ok {
 			damages, err = append(damages, damage), nil
 		}
 		return err
 	})
-	if lines == 0 && len(sources) > 0 && err == nil && len(damages) == 0 {
+	if progress.Close(); lines == 0 && len(sources) > 0 && err == nil && len(damages) == 0 {
 		fmt.Fprintln(a.err, "nothing is written: no turn of these sessions suits the format")
 	}
 	return cmp.Or(out.Flush(), err, errors.Join(damages...))

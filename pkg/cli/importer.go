@@ -44,16 +44,18 @@ type importer struct {
 	recordings recorded.Recordings
 	joined     []importNote
 
-	mu     sync.Mutex
-	report importReport
-	code   exit
-	halted error
+	mu       sync.Mutex
+	report   importReport
+	code     exit
+	halted   error
+	progress *render.Progress
 }
 
 // start opens the lanes. Its stop waits for what they hold.
 func (im *importer) start(ctx context.Context, n *node.Node) (stop func()) {
 	var running sync.WaitGroup
 	im.node, im.room = n, semaphore.NewWeighted(importRoom)
+	im.progress = render.NewProgress(im.err, 0, "session")
 	im.ctx, im.halt = context.WithCancelCause(ctx)
 	for i := range im.lanes {
 		im.lanes[i] = make(chan func(), 8)
@@ -68,6 +70,7 @@ func (im *importer) start(ctx context.Context, n *node.Node) (stop func()) {
 			close(lane)
 		}
 		running.Wait()
+		im.progress.Close()
 		im.halted = context.Cause(im.ctx)
 		im.halt(nil)
 	}
@@ -220,9 +223,7 @@ func (im *importer) count(at importNote, imported client.Imported) {
 	if at.Reason != "" {
 		report.Notes = append(report.Notes, at)
 	}
-	if report.Sessions%1000 == 0 {
-		fmt.Fprintf(im.err, "%d sessions so far\n", report.Sessions)
-	}
+	im.progress.Add(1)
 }
 
 func (im *importer) fail(at importNote, err error, code exit) {

@@ -108,7 +108,6 @@ func (a *app) replay(ctx context.Context, sources []source, backtests []*backtes
 		}
 	}
 	progress := render.NewProgress(a.err, len(sources), "session")
-	defer progress.Close()
 	err := inOrder(ctx, slices.Collect(slices.Chunk(sources, shareSize)), func(share []source) ([][]*protocol.Divergence, error) {
 		if f.fleet {
 			request := request
@@ -135,6 +134,7 @@ func (a *app) replay(ctx context.Context, sources []source, backtests []*backtes
 		progress.Add(len(sessions))
 		return nil
 	})
+	progress.Close()
 	for i, b := range backtests {
 		if b.Workers != nil && len(b.Workers.Asked()) > 0 {
 			fmt.Fprintf(a.err, "For %s, workers in dry-run spoke for %s.\n", b.Candidate.Name, strings.Join(b.Workers.Asked(), ", "))

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -31,7 +29,7 @@ func (a *app) runCommand() *cobra.Command {
 		Short: "Run one turn, or chat",
 		Long: `Run sends a message to an agent and streams the reply. Without a prompt it reads
 standard input, or on a terminal starts a chat. Ctrl-C cancels the turn.
-On a terminal it asks you about each call that needs approval.
+On a terminal it renders Markdown, and asks you about each call that needs approval.
 
 It exits with 1 if the turn fails or is cancelled, and with 3 if it waits for a person.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -53,19 +51,19 @@ It exits with 1 if the turn fails or is cancelled, and with 3 if it waits for a 
 				_, err = agent.Pick(cfg, message.Agent)
 			}
 			typed := term.IsTerminal(int(a.in.Fd()))
-			chat := len(args) == 0 && !a.json && typed && len(images) == 0
-			if message.Content, message.Actor = strings.Join(args, " "), actor(); err == nil && len(args) == 0 && !chat && (!typed || len(images) == 0) {
+			chatting := len(args) == 0 && !a.json && typed && len(images) == 0
+			if message.Content, message.Actor = strings.Join(args, " "), actor(); err == nil && len(args) == 0 && !chatting && (!typed || len(images) == 0) {
 				message.Content, err = interruptible(ctx, a.readPrompt)
 			}
-			if err == nil && !chat {
+			if err == nil && !chatting {
 				err = message.Check()
 			}
 			if err != nil {
 				return err
 			}
 			return a.asGuest(ctx, cfg, forTurns, func(n *node.Node) error {
-				if chat {
-					return a.chat(ctx, n.Client, id, message)
+				if chatting {
+					return (&chat{app: a, client: n.Client, id: id, message: message}).run(ctx)
 				}
 				return a.send(ctx, n.Client, id, message, true)
 			})
@@ -125,23 +123,6 @@ func (a *app) send(ctx context.Context, c *client.Client, id string, message cli
 		turn, err = a.askAbout(ctx, c, turn)
 	}
 	return a.conclude(turn, named, err)
-}
-
-func (a *app) chat(ctx context.Context, c *client.Client, id string, message client.Message) error {
-	fmt.Fprintf(a.err, "Session %s. Ctrl-D ends the chat.\n", id)
-	for ctx.Err() == nil {
-		var err error
-		if message.Content, err = a.prompt(ctx, "\n> "); err != nil {
-			break
-		}
-		if message.Content == "" {
-			continue
-		}
-		if err := a.send(ctx, c, id, message, false); err != nil && !errors.Is(err, exitFailed) {
-			return err
-		}
-	}
-	return nil
 }
 
 // interruptible returns when a blocking read does, or when ctx ends.

@@ -13,6 +13,7 @@ import (
 	"github.com/reel/reel/internal/broker"
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/natsconn"
+	"github.com/reel/reel/internal/render"
 	"github.com/reel/reel/internal/secret"
 )
 
@@ -92,13 +93,13 @@ func (a *app) logger(level slog.Level) *slog.Logger {
 	return slog.New(slog.NewTextHandler(w, options))
 }
 
-// redacting takes secrets out of each write, which for slog is a whole record.
+// redacting takes secrets out of each write, which for slog is a whole record, and escapes the controls that JSON allows.
 type redacting struct {
 	w       io.Writer
 	secrets *secret.Set
 }
 
 func (r redacting) Write(p []byte) (int, error) {
-	_, err := io.WriteString(r.w, r.secrets.Redact(string(p)))
+	_, err := io.WriteString(r.w, render.InertJSON(r.secrets.Redact(string(p))))
 	return len(p), err
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/recorded"
 	"github.com/reel/reel/internal/render"
+	"github.com/reel/reel/internal/terminal"
 	"github.com/reel/reel/services/replayer"
 )
 
@@ -48,7 +48,7 @@ func (a *app) showCommand() *cobra.Command {
 }
 
 func (a *app) showTimelines(cmd *cobra.Command, sources []source, full bool) (damaged error) {
-	out := bufio.NewWriter(a.out)
+	out := terminal.NewBuffer(a.out)
 	var lines []jsontext.Value
 	for i, s := range sources {
 		records, damage, err := s.events(cmd.Context())
@@ -93,7 +93,7 @@ func (a *app) showRequest(cmd *cobra.Command, s source, seq uint64) error {
 		return damage
 	}
 	if err == nil {
-		_, err = a.out.Write(body)
+		err = render.Verbatim(a.out, body)
 	}
 	return err
 }

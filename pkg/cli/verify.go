@@ -96,6 +96,7 @@ func (f *verifyFlags) load(args []string) (*audit.Ledger, error) {
 }
 
 func (a *app) verify(ctx context.Context, sources []source, report *audit.Report, f *verifyFlags) error {
+	progress := render.NewProgress(a.err, len(sources), "session")
 	err := inOrder(ctx, sources, func(s source) (read audit.Session, err error) {
 		read.ID = s.id
 		read.Records, read.Damage, err = s.events(ctx)
@@ -106,8 +107,11 @@ func (a *app) verify(ctx context.Context, sources []source, report *audit.Report
 			read.CheckHashes()
 		}
 		return read, err
-	}, report.Add)
-	if err == nil && f.complete {
+	}, func(read audit.Session) error {
+		progress.Add(1)
+		return report.Add(read)
+	})
+	if progress.Close(); err == nil && f.complete {
 		err = report.AddMissing()
 	}
 	if err != nil {

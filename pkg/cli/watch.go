@@ -13,6 +13,7 @@ import (
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/internal/render"
+	"github.com/reel/reel/internal/terminal"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -26,9 +27,9 @@ func (a *app) follow(ctx context.Context, c *client.Client, id string, start fun
 	defer follower.Close()
 	// A reader that leaves early, as head does, must not kill the process in the middle of a call.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	live := &render.Live{Out: a.out, Progress: a.err}
+	live := render.NewLive(a.out, a.err)
 	if a.json {
-		live.Out = io.Discard
+		live = render.NewLive(io.Discard, a.err)
 	}
 	showing, stopShowing := context.WithCancel(context.Background())
 	defer stopShowing()
@@ -123,7 +124,7 @@ func (a *app) conclude(turn protocol.Turn, named bool, err error) error {
 	id := turn.SessionID
 	for _, call := range turn.Unknown {
 		fmt.Fprintf(a.err, "The outcome of call %d is unknown: %s %s\n  Check it, then: reel resolve %s --call %d --outcome succeeded|failed%s\n",
-			call.Seq, call.Tool, render.Line(call.Arguments, 500), id, call.Seq, a.place)
+			call.Seq, render.Line(call.Tool, 128), render.Line(call.Arguments, 500), id, call.Seq, a.place)
 	}
 	switch {
 	case err != nil || turn.Status == events.Running:
@@ -138,13 +139,13 @@ func (a *app) conclude(turn protocol.Turn, named bool, err error) error {
 		return exitWaiting
 	case turn.Status == events.Completed:
 		if named && !a.json {
-			fmt.Fprintf(a.err, "(session %s)\n", id)
+			fmt.Fprintln(a.err, render.Paint(a.err, terminal.Faint, "(session "+id+")"))
 		}
 		return nil
 	case turn.Status == events.Cancelled:
 		fmt.Fprintf(a.err, "Session %s: the turn was cancelled.\n", id)
 	default:
-		fmt.Fprintf(a.err, "reel: session %s: %s\n", id, render.Inert(turn.Error))
+		a.complain("session " + id + ": " + turn.Error)
 	}
 	return exitFailed
 }

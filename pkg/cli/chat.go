@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/reel/reel/internal/client"
+	"github.com/reel/reel/internal/render"
+	"github.com/reel/reel/internal/terminal"
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+const chatHelp = `Enter sends. Alt-Enter, or \ and then Enter, starts a new line. Up and Down bring back earlier messages.
+Ctrl-C stops a turn, or clears what you have typed. Ctrl-D ends the chat.
+  /new    start a new session
+  /exit   end the chat`
+
+// chat is a conversation at a terminal.
+type chat struct {
+	*app
+	client *client.Client
+	id     string
+	// message has all but the text.
+	message client.Message
+	// history is kept nowhere but in the session's log.
+	history []string
+}
+
+func (c *chat) run(ctx context.Context) error {
+	c.say("Session %s. /help lists the keys, and Ctrl-D ends the chat.", c.id)
+	err := c.resume(ctx)
+	for err == nil || errors.Is(err, exitFailed) { // a turn that failed has said so
+		fmt.Fprintln(c.err)
+		text, readErr := c.prompt(ctx, render.Paint(c.err, terminal.Bold.And(terminal.Blue), "> "), c.history)
+		switch text = strings.TrimSpace(text); {
+		case errors.Is(readErr, io.EOF), errors.Is(readErr, errInterrupted), ctx.Err() != nil, text == "/exit", text == "/quit":
+			return nil
+		case readErr != nil:
+			return readErr
+		case text == "":
+		case text == "/help":
+			c.say("%s", chatHelp)
+		case text == "/new":
+			c.id = client.NewSessionID()
+			c.say("Session %s.", c.id)
+		default:
+			err = c.turn(ctx, text)
+		}
+	}
+	return err
+}
+
+func (c *chat) say(format string, args ...any) {
+	fmt.Fprintln(c.err, render.Paint(c.err, terminal.Faint, fmt.Sprintf(format, args...)))
+}
+
+// resume picks up a session that exists: its messages become the history, and a call that waits is asked about.
+func (c *chat) resume(ctx context.Context) error {
+	log, err := c.client.Stored(ctx, c.id)
+	if err != nil || len(log) == 0 {
+		return err
+	}
+	for i := range log {
+		if m, ok := log[i].Payload.(*events.UserMessage); ok && m.Content != "" {
+			c.history = append(c.history, m.Content)
+		}
+	}
+	turn, err := c.client.Turn(ctx, c.id, 0)
+	if err != nil {
+		return err
+	}
+	c.say("It has %s. The last turn is %s. %s", render.Count(len(c.history), "message"), turn.Status, render.Line(turn.Reply, 200))
+	if turn.Status != events.Waiting || !c.canAsk() {
+		return nil
+	}
+	ctx, release := c.catchInterrupt(ctx)
+	defer release()
+	turn, err = c.askAbout(ctx, c.client, turn)
+	return c.conclude(turn, false, err)
+}
+
+func (c *chat) turn(ctx context.Context, text string) error {
+	c.history, c.message.Content = append(c.history, text), text
+	if err := c.message.Check(); protocol.Is(err, protocol.CodeTooLarge) {
+		c.complain(err.Error())
+		return nil
+	}
+	ctx, release := c.catchInterrupt(ctx)
+	defer release()
+	return c.send(ctx, c.client, c.id, c.message, false)
+}
+
+// catchInterrupt returns a context that the next Ctrl-C ends, in place of the command's.
+func (a *app) catchInterrupt(ctx context.Context) (_ context.Context, release func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	a.interrupt.Store(&cancel)
+	return ctx, func() {
+		a.interrupt.Store(nil)
+		cancel(nil)
+	}
+}
+
+// prompt reads a text from the terminal.
+func (a *app) prompt(ctx context.Context, prompt string, history []string) (string, error) {
+	if a.editor == nil {
+		a.editor = terminal.NewEditor(a.in, a.err)
+	}
+	return a.editor.Read(ctx, prompt, history)
+}

@@ -1,0 +1,125 @@
+//go:build unix
+
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/creack/pty"
+
+	"github.com/reel/reel/test/harness"
+)
+
+// screen is a command on a pseudo-terminal.
+type screen struct {
+	t    *testing.T
+	cmd  *exec.Cmd
+	keys *os.File
+	over chan struct{}
+
+	mu    sync.Mutex
+	shown string
+	// seen is how much of it see has gone past.
+	seen int
+}
+
+func onScreen(t *testing.T, site *harness.Site, args ...string) *screen {
+	s := &screen{t: t, cmd: exec.CommandContext(t.Context(), harness.Binary(t), args...), over: make(chan struct{})}
+	s.cmd.Dir, s.cmd.Env = site.Dir, site.Env
+	var err error
+	if s.keys, err = pty.StartWithSize(s.cmd, &pty.Winsize{Cols: 100, Rows: 30}); err != nil {
+		t.Fatal(err)
+	}
+	go func() {
+		defer close(s.over)
+		for buffer := make([]byte, 4096); err == nil; {
+			var n int
+			n, err = s.keys.Read(buffer)
+			s.mu.Lock()
+			s.shown += string(buffer[:n])
+			s.mu.Unlock()
+		}
+		_ = s.cmd.Wait()
+		_ = s.keys.Close()
+	}()
+	t.Cleanup(func() {
+		if <-s.over; t.Failed() {
+			t.Logf("the screen got %q", s.shown)
+		}
+	})
+	return s
+}
+
+// see waits for each text in turn, and then presses keys.
+func (s *screen) see(keys string, texts ...string) {
+	s.t.Helper()
+	for _, text := range texts {
+		harness.Eventually(s.t, "the screen shows "+text, func() bool {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			before, _, found := strings.Cut(s.shown[s.seen:], text)
+			if found {
+				s.seen += len(before) + len(text)
+			}
+			return found
+		})
+	}
+	if _, err := s.keys.WriteString(keys); err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+// end returns all that the command wrote.
+func (s *screen) end(code int) string {
+	s.t.Helper()
+	<-s.over
+	equal(s.t, "the exit code", s.cmd.ProcessState.ExitCode(), code)
+	return s.shown
+}
+
+func TestAChatOutlivesCtrlCAndAsksInPlace(t *testing.T) {
+	const prompt = "\x1b[?2004h"
+	gate, pay := harness.NewGate(t), harness.NewTool(t, "pay", harness.Returns("paid"))
+	model := hesitant(t, gate)
+	site := newSite(t, model, pay)
+	site.Write("reel.yaml", harness.Config(model, pay)+"    approve: [pay]\n")
+	s := onScreen(t, site, "run", "--session", "s")
+	s.see("hold\r", prompt)
+	gate.Await(1)
+	s.see("\x03")
+	s.see("call pay {}\r", "the turn was cancelled", prompt)
+	s.see("no, too dear\r", "Run it?")
+	s.see("\x1b[A\r", "too dear", prompt)
+	s.see("y\r", "Run it?")
+	s.see("\x04", "paid", prompt)
+	s.end(0)
+	equal(t, "calls of the tool", pay.Count(), 1)
+
+	s = onScreen(t, site, "run", "--session", "s")
+	s.see("\x1b[A\x1b[A\x1b[A it\r", "It has 3 messages", prompt)
+	s.see("/exit\r", "you said: hold it", prompt)
+	s.end(0)
+}
+
+func TestOnlyATerminalGetsMarkdownAndColourAndNoneIsCommanded(t *testing.T) {
+	const message = "**bold** &#27;[2J \x1b]0;title\a \u009b2J \u202e"
+	site := newSite(t, obedient(t))
+	contains(t, site.Run("run", "--session", "s", message).Expect(0).Stdout, "**bold**")
+	contains(t, onScreen(t, site, "run", message).end(0), "\x1b[1mbold\x1b[0m")
+	contains(t, onScreen(t, site, "sessions").end(0), "\x1b[32mcompleted")
+
+	site.Env = append(site.Env, "NO_COLOR=1")
+	redrawing, controls := regexp.MustCompile(`\x1b\[(\d+A|J)`), regexp.MustCompile(`[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\x{202e}]`)
+	for _, args := range [][]string{
+		{"run", message}, {"sessions"}, {"show", "s"}, {"show", "s", "--request", "5"}, {"export", "s"}, {"export", "s", "--format", "sft"}, {"__complete", "show", ""},
+	} {
+		if shown := onScreen(t, site, args...).end(0); controls.MatchString(redrawing.ReplaceAllString(shown, "")) || !strings.Contains(shown, "bold") {
+			t.Errorf("reel %s wrote %q", args[0], shown)
+		}
+	}
+}
