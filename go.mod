@@ -6,6 +6,8 @@ ignore node_modules
 
 require (
 	cel.dev/cel-go v0.33.5
+	github.com/a-h/templ v0.3.1118
+	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/cockroachdb/pebble/v2 v2.1.7
 	github.com/creack/pty v1.1.24
 	github.com/go-json-experiment/json v1.27.2

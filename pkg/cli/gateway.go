@@ -2,31 +2,64 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/term"
+
 	"github.com/reel/reel/internal/access"
+	"github.com/reel/reel/internal/console"
 	"github.com/reel/reel/internal/datadir"
 	"github.com/reel/reel/internal/node"
 	"github.com/reel/reel/services/gateway"
 )
 
-func (a *app) gateway(ctx context.Context, n *node.Node, logger *slog.Logger) (http.Handler, error) {
+// mountGateway adds the API and the console to a server's mux.
+func (a *app) mountGateway(ctx context.Context, mux *http.ServeMux, address *net.TCPAddr, n *node.Node, logger *slog.Logger) error {
+	jaeger := strings.TrimSpace(os.Getenv("REEL_JAEGER_URL"))
+	if u, err := url.Parse(jaeger); jaeger != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+		return usageError("REEL_JAEGER_URL must be a URL such as http://localhost:16686")
+	}
 	root, err := a.rootToken(logger)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	tokens, err := namedTokens(access.RootToken(root))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, token := range tokens {
 		a.secrets.Add(token.Secret)
 	}
-	return (&gateway.Gateway{Client: n.Client, Tokens: tokens, Logger: logger, Closing: ctx, Agents: n.Agents, Members: n.Roster.Members, RequestBody: n.RequestBody}).Handler(), nil
+	mux.Handle("/v1/", (&gateway.Gateway{
+		Client: n.Client, Tokens: tokens, Logger: logger, Closing: ctx, Agents: n.Agents, Members: n.Roster.Members, RequestBody: n.RequestBody,
+	}).Handler())
+	mux.Handle(console.Path, (&console.Console{
+		Client: n.Client, Tokens: tokens, Logger: logger, Closing: ctx, Config: n.Config, Roster: n.Roster, RequestBody: n.RequestBody, Jaeger: jaeger,
+	}).Handler())
+	mux.Handle("GET /{$}", http.RedirectHandler(console.Path, http.StatusFound))
+	announceConsole(logger, address, tokens[0])
+	return nil
+}
+
+// announceConsole logs a link to the console. Whoever reads a deployed gateway's
+// log must not get in by it, so it signs in only on loopback or at a terminal.
+func announceConsole(logger *slog.Logger, address *net.TCPAddr, root access.Token) {
+	site := "http://" + address.String()
+	if address.IP.IsUnspecified() {
+		site = fmt.Sprintf("http://localhost:%d", address.Port)
+	}
+	if address.IP.IsLoopback() || term.IsTerminal(int(os.Stderr.Fd())) {
+		logger.Info(fmt.Sprintf("this link signs in to the console for the next %.0f minutes", console.LinkLife.Minutes()), "link", site+console.SignInPath(root))
+	} else {
+		logger.Info("the console signs in with a token", "link", site+console.Path)
+	}
 }
 
 // rootToken returns the token that has every right.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/backtest"
+	"github.com/reel/reel/internal/console"
 	"github.com/reel/reel/internal/recorded"
 	"github.com/reel/reel/internal/render"
 	"github.com/reel/reel/internal/session"
@@ -24,7 +26,7 @@ import (
 // replayFlags is the flags of "reel replay".
 type replayFlags struct {
 	against, failOn           []string
-	junit                     string
+	junit, html               string
 	fromSnapshot, fleet, live bool
 	cap                       events.Spend
 }
@@ -53,7 +55,7 @@ It exits with 1 if any session diverges.`,
 				if err != nil {
 					return err
 				}
-				return a.reportReplay(sources, reports, failing, f.junit)
+				return a.reportReplay(sources, reports, failing, &f)
 			})
 		},
 	}
@@ -62,6 +64,7 @@ It exits with 1 if any session diverges.`,
 	flags.StringArrayVar(&f.against, "against", nil, "a candidate `config` to backtest; repeat to compare several")
 	flags.StringSliceVar(&f.failOn, "fail-on", []string{"decision", "input", "undetermined"}, "the `kinds` of divergence that fail, or none")
 	flags.StringVar(&f.junit, "junit", "", "also write a JUnit report to this `file`")
+	flags.StringVar(&f.html, "html", "", "also write the report, with its diffs, as one self-contained HTML `file`")
 	flags.BoolVar(&f.fleet, "fleet", false, "share the work among the replayers that are running")
 	flags.BoolVar(&f.live, "live", false, "ask the candidate's real model again at each step; tools still answer from the log")
 	flags.Int64Var(&f.cap.Tokens, "max-tokens", 1_000_000, "with --live, stop asking a candidate after this many tokens")
@@ -161,7 +164,7 @@ func idsOf(sources []source) (ids []string) {
 	return ids
 }
 
-func (a *app) reportReplay(sources []source, reports []*protocol.ReplayReport, failing []protocol.DivergenceKind, junit string) (err error) {
+func (a *app) reportReplay(sources []source, reports []*protocol.ReplayReport, failing []protocol.DivergenceKind, f *replayFlags) (err error) {
 	failed := 0
 	for _, report := range reports {
 		for _, d := range report.Diverged {
@@ -178,13 +181,22 @@ func (a *app) reportReplay(sources []source, reports []*protocol.ReplayReport, f
 	case len(sources) > 0:
 		err = render.Replays(a.out, reports)
 	}
-	if junit != "" {
-		file, createErr := os.Create(junit)
-		if err = cmp.Or(err, createErr); createErr == nil {
-			err = errors.Join(err, backtest.WriteJUnit(file, idsOf(sources), reports, failing), file.Close())
-		}
-	}
+	err = errors.Join(err,
+		writeFile(f.junit, func(w io.Writer) error { return backtest.WriteJUnit(w, idsOf(sources), reports, failing) }),
+		writeFile(f.html, func(w io.Writer) error { return console.WriteReport(w, reports) }))
 	return cmp.Or(err, gate(len(sources), failed))
+}
+
+// writeFile writes a report's file, if one was asked for.
+func writeFile(path string, write func(io.Writer) error) error {
+	if path == "" {
+		return nil
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(file), file.Close())
 }
 
 // gate is the outcome of a check on some sessions. One that checked nothing must not pass.

@@ -66,7 +66,7 @@ and logged. A second signal stops waiting for them.`,
 			return a.serve(cmd.Context(), listen, opts)
 		},
 	}
-	command.Flags().StringVar(&listen, "listen", "127.0.0.1:7470", "the `address` of the probes, the metrics and the gateway's API")
+	command.Flags().StringVar(&listen, "listen", "127.0.0.1:7470", "the `address` of the probes, the metrics, and the gateway's API and console")
 	command.Flags().BoolVar(&opts.DryRun, "dry-run", false, "serve backtests in place of live work: tools check arguments and hooks give verdicts")
 	command.Flags().IntVar(&opts.MaxRunning, "max-running", kernel.DefaultMaxRunning, "the most running sessions of each kernel, before new turns get 429")
 	return command
@@ -107,11 +107,9 @@ func (a *app) serve(ctx context.Context, address string, opts node.Options) erro
 	}
 	defer n.Stop(a.impatient)
 	if slices.Contains(opts.Services, gateway.Name) {
-		api, err := a.gateway(ctx, n, opts.Logger)
-		if err != nil {
+		if err := a.mountGateway(ctx, mux, listener.Addr().(*net.TCPAddr), n, opts.Logger); err != nil {
 			return err
 		}
-		mux.Handle("/v1/", api)
 	}
 	serving.Store(n)
 	opts.Logger.Info("serving", "services", strings.Join(opts.Services, ","), "url", "http://"+listener.Addr().String())

@@ -1,0 +1,103 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/reel/reel/internal/api"
+	"github.com/reel/reel/internal/backtest"
+	"github.com/reel/reel/internal/client"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+const (
+	// A backtest takes the latest sessions that pass its filters. A larger one is for the command line.
+	defaultBacktest, maxBacktest = 200, 5000
+	// It goes to the replayers in shares, a few at a time.
+	shareSize, sharesAtOnce = 50, 4
+)
+
+type backtestView struct {
+	filters filters
+	choices choices
+	// changes is YAML, to be laid over the config in force.
+	changes string
+	limit   int
+	report  *protocol.ReplayReport
+	problem error
+}
+
+func (c *Console) backtestForm(w http.ResponseWriter, r *http.Request) error {
+	return show(w, r, backtestPage(&backtestView{filters: filters(r.Form), choices: c.choices(), limit: defaultBacktest}), nil)
+}
+
+func (c *Console) backtest(w http.ResponseWriter, r *http.Request) error {
+	limit, err := numeric(r, "limit")
+	if err != nil {
+		return err
+	}
+	v := &backtestView{filters: filters(r.Form), choices: c.choices(), changes: typed(r, "changes"), limit: cmp.Or(int(limit), defaultBacktest)}
+	if v.report, v.problem = c.runBacktest(r.Context(), v); v.problem != nil || !r.Form.Has("download") {
+		return show(w, r, backtestPage(v), v.problem)
+	}
+	attach(w, "backtest.html", "text/html; charset=utf-8")
+	_ = WriteReport(w, []*protocol.ReplayReport{v.report})
+	return nil
+}
+
+func (c *Console) runBacktest(ctx context.Context, v *backtestView) (*protocol.ReplayReport, error) {
+	if v.limit > maxBacktest {
+		return nil, protocol.Errorf(protocol.CodeInvalid, "the console backtests at most %d sessions; reel replay has no limit", maxBacktest)
+	}
+	filter, err := client.ParseFilter(v.filters.get)
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := c.Config().Overlay("changes", v.changes)
+	if err != nil {
+		return nil, protocol.Errorf(protocol.CodeInvalid, "%v", err)
+	}
+	sessions, err := c.Client.List(ctx, filter, v.limit)
+	if err != nil {
+		return nil, err
+	}
+	candidate := backtest.NewCandidate("the config in force, with your changes", cfg)
+	if v.changes == "" {
+		candidate.Name = "the config in force"
+	}
+	shares := slices.Collect(slices.Chunk(sessions, shareSize))
+	found := make([][][]*protocol.Divergence, len(shares))
+	replaying, ctx := errgroup.WithContext(ctx)
+	replaying.SetLimit(sharesAtOnce)
+	for i, share := range shares {
+		request := api.ReplayRequest{Candidates: []*backtest.Candidate{candidate}}
+		for _, summary := range share {
+			request.Sessions = append(request.Sessions, summary.SessionID)
+		}
+		replaying.Go(func() (err error) {
+			found[i], err = c.Client.Replay(ctx, request)
+			return err
+		})
+	}
+	if err := replaying.Wait(); err != nil {
+		return nil, err
+	}
+	report := &protocol.ReplayReport{Candidate: candidate.Name}
+	for _, divergences := range slices.Concat(found...) {
+		report.Add(divergences[0])
+	}
+	return report, nil
+}
+
+// example is changes that suit the config, to show the form of them.
+func (v *backtestView) example() string {
+	agent, tool := "default", "refund"
+	if names := v.choices; len(names.agents) > 0 && len(names.tools) > 0 {
+		agent, tool = names.agents[0], names.tools[len(names.tools)-1]
+	}
+	return "agents:\n  " + agent + ":\n    system: Answer in one sentence.\n    approve: [" + tool + "]"
+}

@@ -1,0 +1,79 @@
+package console
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+
+	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/internal/presence"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// coreServices lists the services that announce themselves. Workers announce their plugins instead.
+var coreServices = []string{"gateway", "kernel", "recorder", "replayer"}
+
+// pluginHealth is a plugin that is configured or announced, with its live workers.
+type pluginHealth struct {
+	name, kind, use string
+	workers         []*presence.Worker
+}
+
+// health is a word for how a plugin fares, and its tone.
+func (p *pluginHealth) health() (word, tone string) {
+	ready := 0
+	for _, w := range p.workers {
+		if w.Ready() && !w.Dry {
+			ready++
+		}
+	}
+	switch {
+	case len(p.workers) == 0:
+		return "no worker", "bad"
+	case ready == 0:
+		return "unavailable", "bad"
+	case slices.ContainsFunc(p.workers, func(w *presence.Worker) bool { return w.State == protocol.Unavailable }):
+		return "degraded", "warn"
+	}
+	return "ready", "good"
+}
+
+func (p *pluginHealth) load() (running, queued int) {
+	for _, w := range p.workers {
+		running, queued = running+len(w.Running), queued+len(w.Queued)
+	}
+	return running, queued
+}
+
+type workersView struct {
+	roster  *presence.Roster
+	plugins []*pluginHealth
+	agents  []*config.Agent
+}
+
+func (c *Console) workers(w http.ResponseWriter, r *http.Request) error {
+	cfg := c.Config()
+	v := &workersView{roster: c.Roster, agents: cfg.Agents}
+	named := map[string]*pluginHealth{}
+	note := func(name, kind, use string) *pluginHealth {
+		if named[name] == nil {
+			named[name] = &pluginHealth{name: name, kind: kind, use: use}
+			v.plugins = append(v.plugins, named[name])
+		}
+		return named[name]
+	}
+	for _, worker := range c.Roster.Workers() {
+		p := note(worker.Name, string(worker.Kind), worker.Use+"@"+worker.Version)
+		p.workers = append(p.workers, worker)
+	}
+	for _, p := range cfg.Plugins {
+		if manifest := p.Factory.Manifest; !manifest.Pure() {
+			note(p.Name, string(manifest.Kind), manifest.Name+"@"+manifest.Version)
+		}
+	}
+	for _, name := range cfg.External {
+		note(name, "external", "")
+	}
+	slices.SortFunc(v.plugins, func(a, b *pluginHealth) int { return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.name, b.name)) })
+	return show(w, r, workersPage(v), nil)
+}
