@@ -28,7 +28,7 @@ const (
 // pickSession returns the id of the session that answers the call: a new one, unless the call is a repeat.
 func (c *chatCall) pickSession() (string, error) {
 	if key := c.Header.Get(keyParam.Name); key != "" {
-		return fmt.Sprintf("chat-%.12x", sha256.Sum256([]byte(c.actor+" "+key))), nil
+		return fmt.Sprintf("chat-%.12x", sha256.Sum256(fmt.Appendf(nil, "%q", []string{c.actor, c.message.Agent, c.message.User, key}))), nil
 	}
 	digest := sha256.New()
 	_, _ = fmt.Fprint(digest, c.actor, " ")

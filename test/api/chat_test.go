@@ -130,6 +130,7 @@ func TestOnlyARepeatSharesASession(t *testing.T) {
 	_, err := s.reel.Approve(s.Context(), held, 0)
 	must(t, err)
 	s.do(chat, saying("call refund", ""), "Idempotency-Key: k").want(t, http.StatusOK, `"content":"done"`, held)
+	s.do(chat, saying("history", `, "user": "bob"`), "Idempotency-Key: k").want(t, http.StatusOK, "user: history")
 }
 
 // reader collects a streamed completion, over any number of connections.

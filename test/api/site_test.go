@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reel/reel/internal/access"
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/natstest"
 	"github.com/reel/reel/pkg/client"
@@ -63,7 +64,7 @@ func newSite(t *testing.T) *site {
 // gateway starts another replica.
 func (s *site) gateway() *httptest.Server {
 	g := &gateway.Gateway{
-		Client: s.Client, Logger: slog.New(slog.DiscardHandler), Closing: s.t.Context(), Tokens: []gateway.Token{gateway.RootToken(token)},
+		Client: s.Client, Logger: slog.New(slog.DiscardHandler), Closing: s.t.Context(), Tokens: []access.Token{access.RootToken(token)},
 		Agents:  func() []*config.Agent { return []*config.Agent{{Name: "shop"}} },
 		Members: func() []protocol.Member { return []protocol.Member{{Kind: "service", Name: "kernel"}} },
 		RequestBody: func(log []events.Record, seq uint64) ([]byte, error) {
