@@ -99,12 +99,12 @@ func storedWorkloads(l *lab) {
 			return s.system()
 		}
 	}
-	backtest := []string{l.binary, "replay", "--all", "--against", l.config(), "--fail-on", "none"}
+	backtest := []string{"replay", "--all", "--against", l.config(), "--fail-on", "none"}
 	contenders := []contender{
 		{"Empty log", startReel},
 		{count(l.stored) + " stored", start()},
 		{"And a backtest of them", start(backtest...)},
-		{"And that under `nice`", start(append([]string{"nice", "-n", "19"}, backtest...)...)},
+		{"And that at `--full-speed`", start(append(backtest, "--full-speed")...)},
 	}
 	note("The aim is to stay within 20%% of an empty log, which is 0.80x.")
 	raceHeader(contenders)
@@ -119,7 +119,7 @@ func storedWorkloads(l *lab) {
 }
 
 // keepRunning runs a command on a data directory again and again until the clean-up, and gives it a head start.
-func (l *lab) keepRunning(data string, command ...string) {
+func (l *lab) keepRunning(data string, args ...string) {
 	background := *l
 	var stop context.CancelFunc
 	background.ctx, stop = context.WithCancel(l.ctx)
@@ -127,8 +127,7 @@ func (l *lab) keepRunning(data string, command ...string) {
 	go func() {
 		defer close(done)
 		for background.ctx.Err() == nil {
-			cmd := background.command(command[0], append(command[1:], "--data", data)...)
-			if _, err := proc.Time(cmd); err != nil && background.ctx.Err() == nil {
+			if _, err := proc.Time(background.reel(data, args...)); err != nil && background.ctx.Err() == nil {
 				log.Fatalf("the figures are void, since what was to run beside them failed: %v", err)
 			}
 		}

@@ -57,6 +57,9 @@ func (t *Table) Add(key string, data []byte) error {
 		number = len(t.Keys)
 		t.numbers[key], t.Keys, t.latest = number, append(t.Keys, key), append(t.latest, run{})
 	}
+	if len(t.buffer) > bufferSize/64 { // there is much more to come, so spare the copies of growing by steps
+		t.buffer = slices.Grow(t.buffer, bufferSize-len(t.buffer))
+	}
 	t.pieces = append(t.pieces, piece{number, len(t.buffer), len(t.buffer) + len(data)})
 	if t.buffer = append(t.buffer, data...); len(t.buffer) < bufferSize && len(t.pieces) < bufferPieces {
 		return nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/reel/reel/internal/collate"
+	"github.com/reel/reel/internal/pace"
 	"github.com/reel/reel/pkg/events"
 )
 
@@ -21,13 +22,13 @@ type Spool struct {
 	counts map[string]uint64
 }
 
-// Spool copies the log as it is now.
-func (l *Log) Spool(ctx context.Context) (_ *Spool, err error) {
+// Spool copies the log as it is now. The pacer may be nil.
+func (l *Log) Spool(ctx context.Context, pacer *pace.Pacer) (_ *Spool, err error) {
 	s := &Spool{log: l}
 	if s.bodies, err = collate.New(); err != nil {
 		return nil, err
 	}
-	whole, err := s.fill(ctx)
+	whole, err := s.fill(ctx, pacer)
 	if s.Sessions = s.bodies.Keys; err == nil && !whole { // counting by session is slow, with many of them
 		s.counts, err = l.counts(ctx)
 		for subject := range s.counts {
@@ -44,7 +45,7 @@ func (l *Log) Spool(ctx context.Context) (_ *Spool, err error) {
 }
 
 // fill reports whether it found as many commits as the server has. A consumer passes over a damaged one.
-func (s *Spool) fill(ctx context.Context) (whole bool, _ error) {
+func (s *Spool) fill(ctx context.Context, pacer *pace.Pacer) (whole bool, _ error) {
 	stream, err := s.log.js.Stream(ctx, Stream)
 	if err != nil {
 		return false, err
@@ -53,6 +54,7 @@ func (s *Spool) fill(ctx context.Context) (whole bool, _ error) {
 	defer cursor.Close()
 	var found uint64
 	for more := true; more && err == nil && cursor.After < state.LastSeq; err = errors.Join(err, ctx.Err()) {
+		pacer.Yield(ctx)
 		var commits []Commit
 		commits, more, err = cursor.Next(ctx)
 		for _, commit := range commits {

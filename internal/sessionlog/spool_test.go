@@ -21,7 +21,7 @@ func TestASpoolReadsAsTheLogDoes(t *testing.T) {
 	if err := stream(t, b, sessionlog.Stream).DeleteMsg(t.Context(), lost.Stream); err != nil {
 		t.Fatal(err)
 	}
-	spool := must(log.Spool(t.Context()))
+	spool := must(log.Spool(t.Context(), nil))
 	defer spool.Close()
 	must(write(t, log, "late", start, "a"))
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unique"
 
 	"github.com/spf13/cobra"
 
@@ -131,7 +132,7 @@ func (a *app) replay(ctx context.Context, sources []source, backtests []*backtes
 	}, func(sessions [][]*protocol.Divergence) error {
 		for _, found := range sessions {
 			for i, report := range reports {
-				report.Add(found[i])
+				report.Add(shareTexts(found[i]))
 			}
 		}
 		progress.Add(len(sessions))
@@ -147,6 +148,19 @@ func (a *app) replay(ctx context.Context, sources []source, backtests []*backtes
 		}
 	}
 	return reports, err
+}
+
+// shareTexts keeps one copy of texts that repeat, since a candidate may change a million sessions in the same way.
+func shareTexts(d *protocol.Divergence) *protocol.Divergence {
+	if d == nil {
+		return nil
+	}
+	shared := *d
+	for _, text := range []*string{&shared.Reason, &shared.Cause, &shared.Recorded, &shared.Decided} {
+		*text = unique.Make(*text).Value()
+	}
+	shared.SessionID = strings.Clone(d.SessionID) // it is part of a longer string
+	return &shared
 }
 
 func (s source) recording(ctx context.Context, fromSnapshot bool) (*replayer.Recording, error) {

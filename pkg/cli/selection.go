@@ -12,6 +12,7 @@ import (
 
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/internal/node"
+	"github.com/reel/reel/internal/pace"
 	"github.com/reel/reel/internal/recorded"
 	"github.com/reel/reel/internal/render"
 	"github.com/reel/reel/internal/sessionlog"
@@ -26,11 +27,13 @@ type source struct {
 	node *node.Node
 	// spool, if set, is a quicker way to that log.
 	spool *sessionlog.Spool
+	pacer *pace.Pacer
 }
 
 // events returns the session's events. If it is damaged, it returns those before the damage, and the damage.
 // If recordings hold only part of it, it returns that part, and a *recorded.Partial as the error.
 func (s source) events(ctx context.Context) (records []events.Record, damage *events.CorruptError, err error) {
+	s.pacer.Yield(ctx)
 	switch {
 	case s.file != nil:
 		records, err = s.file.Events(s.id)
@@ -54,6 +57,7 @@ func addFilterFlags(command *cobra.Command) {
 // addSelectionFlags lets a command pick stored sessions with --all and the filters.
 func addSelectionFlags(command *cobra.Command) {
 	command.Flags().Bool("all", false, "every stored session, or every one that passes the filters")
+	command.Flags().Bool("full-speed", false, "with --all, do not slow down for sessions that are running in the data directory")
 	addFilterFlags(command)
 }
 
@@ -118,10 +122,11 @@ func (a *app) withSelection(command *cobra.Command, args []string, work func([]s
 		services = forListing
 	}
 	return a.onStored(ctx, nil, services, func(n *node.Node) error {
+		pacer := a.pacer(command, n)
 		var spool *sessionlog.Spool
 		if elsewhere, _ := command.Flags().GetBool("fleet"); all && !filtered && !snapshots && !elsewhere {
 			// Without room for it, or the right to scan the log, the sessions are read one by one.
-			if spool, _ = n.Client.Log.Spool(ctx); spool != nil {
+			if spool, _ = n.Client.Log.Spool(ctx, pacer); spool != nil {
 				defer spool.Close()
 			}
 		}
@@ -133,7 +138,7 @@ func (a *app) withSelection(command *cobra.Command, args []string, work func([]s
 			sources = appendSources(sources, ids, nil)
 		}
 		for i := range sources {
-			sources[i].node, sources[i].spool = n, spool
+			sources[i].node, sources[i].spool, sources[i].pacer = n, spool, pacer
 		}
 		return work(sources)
 	})
@@ -144,6 +149,17 @@ func (a *app) tell(notes []string) {
 	for _, note := range notes {
 		fmt.Fprintln(a.err, render.Inert(note))
 	}
+}
+
+// pacer returns nil unless a command reads all of an embedded server's log. An outside server has its own cores.
+func (a *app) pacer(command *cobra.Command, n *node.Node) *pace.Pacer {
+	all, _ := command.Flags().GetBool("all")
+	if fullSpeed, _ := command.Flags().GetBool("full-speed"); !all || fullSpeed || a.nats != "" {
+		return nil
+	}
+	return &pace.Pacer{End: n.Client.Log.End, OnFirstRest: func() {
+		fmt.Fprintln(a.err, "Slowing down for the sessions that are running in this data directory (--full-speed does not).")
+	}}
 }
 
 func appendSources(sources []source, ids []string, file recorded.Log) []source {
