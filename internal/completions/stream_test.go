@@ -92,3 +92,21 @@ func FuzzResume(f *testing.F) {
 		}
 	})
 }
+
+func TestOtherReasoningIsLeftOut(t *testing.T) {
+	stream, thought := NewStream("s", "a"), delta(1, "")
+	thought.Delta.Reasoning = "Hm."
+	var got ChunkDelta
+	for _, update := range []client.Update{
+		logged(1, 0, &events.ModelRequest{}), thought, {Retract: 1}, logged(2, 1, &events.ModelResponse{Reasoning: "Let me see.", Text: "Yes."}),
+	} {
+		if chunk, err := stream.Next(update); err != nil {
+			t.Fatal(err)
+		} else if chunk != nil {
+			got.Content, got.Reasoning = got.Content+chunk.Choices[0].Delta.Content, got.Reasoning+chunk.Choices[0].Delta.Reasoning
+		}
+	}
+	if got != (ChunkDelta{Content: "Yes.", Reasoning: "Hm."}) {
+		t.Errorf("got %+v", got)
+	}
+}

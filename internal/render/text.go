@@ -71,15 +71,15 @@ func Table(w io.Writer, rows [][]string) error {
 	}
 	out, colour := terminal.NewBuffer(w), terminal.ColourOf(w)
 	for r, row := range rows {
-		var line string
+		var line strings.Builder
 		for i, cell := range row {
 			style := terminal.Bold
 			if r > 0 {
 				style = cellStyle(rows[0][min(i, len(rows[0])-1)], cell)
 			}
-			line += pad(colour.Paint(style, Line(cell, 128)), widths[i]+2)
+			line.WriteString(pad(colour.Paint(style, Line(cell, 128)), widths[i]+2))
 		}
-		fmt.Fprintln(out, strings.TrimRight(line, " "))
+		fmt.Fprintln(out, strings.TrimRight(line.String(), " "))
 	}
 	return out.Flush()
 }

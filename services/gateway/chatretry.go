@@ -48,18 +48,25 @@ func (c *chatCall) pickSession() (string, error) {
 func (c *chatCall) earlierAttempt(prefix string) (string, error) {
 	since := time.Now().Add(-retrySpan)
 	for s, err := range c.Client.Sessions(c.Context(), protocol.Filter{Agent: c.message.Agent, User: c.message.User, Since: since}) {
-		switch {
-		case err != nil || s.StartedAt.Before(since):
+		if err != nil || s.StartedAt.Before(since) {
 			return "", err
-		case !strings.HasPrefix(s.SessionID, prefix) || s.Parent != "":
-		case s.Status == events.Running || s.Status == events.Waiting || time.Since(s.UpdatedAt) < retryPause:
-			return s.SessionID, nil
-		case len(s.Tools) == 0:
-			return "", nil
-		default: // its answer may be stale, and another run may be a second refund
-			return "", completions.Unanswered(s.SessionID, "possible_repeat",
-				"it ran tools for the same request, and this retry may be of that call or of a later one; send the request anew to run it again")
+		}
+		if strings.HasPrefix(s.SessionID, prefix) && s.Parent == "" {
+			return joinable(&s)
 		}
 	}
 	return "", nil
+}
+
+// joinable returns the id of the latest session of the same request if a retry should get its answer, or "" if it may run anew.
+func joinable(s *protocol.Summary) (string, error) {
+	switch {
+	case s.Status == events.Running || s.Status == events.Waiting || time.Since(s.UpdatedAt) < retryPause:
+		return s.SessionID, nil
+	case len(s.Tools) == 0:
+		return "", nil
+	}
+	// Its answer may be stale, and another run may be a second refund.
+	return "", completions.Unanswered(s.SessionID, "possible_repeat",
+		"it ran tools for the same request, and this retry may be of that call or of a later one; send the request anew to run it again")
 }

@@ -132,11 +132,11 @@ func (s *site) model(ctx context.Context, call plugin.ModelCall) (events.ModelRe
 func describe(context events.Context) string {
 	parts := []string{context.System}
 	for _, m := range context.Messages {
-		text := fmt.Sprintf("%s: %s%s", m.Role, m.Content, strings.Repeat("[image]", len(m.Images)))
+		text := fmt.Appendf(nil, "%s: %s%s", m.Role, m.Content, strings.Repeat("[image]", len(m.Images)))
 		for _, call := range m.Calls {
-			text += call.Name + call.Arguments
+			text = append(text, call.Name+call.Arguments...)
 		}
-		parts = append(parts, text)
+		parts = append(parts, string(text))
 	}
 	return strings.Join(parts, " | ")
 }
