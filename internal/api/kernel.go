@@ -3,6 +3,7 @@ package api
 
 import (
 	"strconv"
+	"time"
 
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/pkg/events"
@@ -33,6 +34,22 @@ type Command struct {
 	// Child comes from a parent session's kernel, and Nudge from a child's that has news.
 	Child *ChildOrders `json:"child,omitzero"`
 	Nudge bool         `json:"nudge,omitzero"`
+
+	Archive *ArchiveOrder `json:"archive,omitzero"`
+	Erase   *EraseOrder   `json:"erase,omitzero"`
+}
+
+// ArchiveOrder moves a session to an archive.
+type ArchiveOrder struct {
+	// To is a place as archive.Folder returns it. The default is the kernel's own.
+	To string `json:"to,omitzero"`
+	// IdleSince, if set, keeps a session that has a later event.
+	IdleSince time.Time `json:"idle_since,omitzero"`
+}
+
+// EraseOrder erases a session, and sees to it that those in With will be.
+type EraseOrder struct {
+	With []string `json:"with,omitempty"`
 }
 
 // ChildOrders is what a child session must be brought to. What it has already done is passed over.
@@ -72,6 +89,9 @@ type Outcome struct {
 	// Result and Hold answer ChildOrders, once the child has ended or waits.
 	Result *events.ToolResult        `json:"result,omitzero"`
 	Hold   *events.ApprovalRequested `json:"hold,omitzero"`
+	// Pending says that an archiving or an erasure goes on, and that a repeat of the command will wait for it.
+	Pending  bool               `json:"pending,omitzero"`
+	Archived *protocol.Archived `json:"archived,omitzero"`
 }
 
 // Turns carries a protocol.Turn whenever one of the session's turns ends or waits. Delivery is not assured.

@@ -27,6 +27,9 @@ const (
 	lockFile = "nats.lock"
 )
 
+// CompactEvery is how often the embedded server gives back the room of purged messages. By default a short command would never see that.
+const CompactEvery = 2 * time.Second
+
 // embedded dials a data directory's server. Whoever holds the lock hosts it; every dial tries
 // for the lock first, so the client's ordinary reconnect takes over when the host leaves.
 type embedded struct {
@@ -83,7 +86,7 @@ func (e *embedded) host() error {
 	_ = os.Remove(urlFile) // a killed host's, whose port may be another program's by now
 	s, err := server.NewServer(&server.Options{
 		Host: "127.0.0.1", Port: server.RANDOM_PORT, Authorization: e.token, NoSigs: true,
-		JetStream: true, StoreDir: e.dir, SyncAlways: true, DisableJetStreamBanner: true,
+		JetStream: true, StoreDir: e.dir, SyncAlways: true, SyncInterval: CompactEvery, DisableJetStreamBanner: true,
 	})
 	if err != nil {
 		return err

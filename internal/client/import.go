@@ -38,6 +38,9 @@ func (c *Client) Import(ctx context.Context, log, stored []events.Record) (Impor
 	if err != nil {
 		return Imported{}, err
 	}
+	if len(stored) > 0 && stored[0].IsTombstone() && log[0].Hash != stored[0].Hash {
+		return Imported{}, session.WasErased(state.ID)
+	}
 	shared := min(len(log), len(stored))
 	for i := range shared {
 		if log[i].Hash != stored[i].Hash {

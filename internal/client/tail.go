@@ -59,13 +59,14 @@ type Tail struct {
 	filter protocol.Filter
 	types  Types
 	ends   *shelf.Shelf[sessionlog.Position]
+	refill *sessionlog.Refill
 	// behind says that the log goes on past the last page.
 	behind bool
 }
 
 // Tail starts to watch at the filter's Since, or else now. Only a filter needs a recorder.
 func (c *Client) Tail(ctx context.Context, filter protocol.Filter, types Types) (_ *Tail, err error) {
-	t := &Tail{client: c, filter: filter, types: types, ends: shelf.New[sessionlog.Position](tailSessions)}
+	t := &Tail{client: c, filter: filter, types: types, ends: shelf.New[sessionlog.Position](tailSessions), refill: c.Log.Refill()}
 	if filter == (protocol.Filter{}) {
 		t.After, err = c.Log.End(ctx)
 		return t, err
@@ -79,10 +80,14 @@ func (c *Client) Tail(ctx context.Context, filter protocol.Filter, types Types) 
 // it yields none, as a sign of life. An error does not end it: damage is passed over, and an outage is waited out.
 func (t *Tail) Commits(ctx context.Context) iter.Seq2[[]events.Record, error] {
 	return func(yield func([]events.Record, error) bool) {
+		defer t.refill.Close()
 		for heard, failing := time.Now(), false; ctx.Err() == nil; {
 			commits, through, err := t.next(ctx)
 			for i := 0; i < len(commits) && err == nil; i++ {
 				records, fault := t.read(ctx, commits[i])
+				if errors.Is(fault, sessionlog.ErrErased) { // its tombstone will come
+					fault = nil
+				}
 				if fault != nil && !isDamage(fault) {
 					err = fault
 				} else if t.After = commits[i].Stream; (len(records) > 0 || fault != nil) && !yield(records, fault) {
@@ -114,7 +119,7 @@ func isDamage(err error) bool {
 // next returns the commits that pass the filter among the next page, and where that page ends.
 func (t *Tail) next(ctx context.Context) (commits []sessionlog.Commit, through uint64, err error) {
 	end, err := t.client.Log.End(ctx)
-	if t.behind = end > t.After+tailPage; err != nil || end <= t.After {
+	if t.behind = false; err != nil || end <= t.After {
 		return nil, t.After, err
 	}
 	through = min(end, t.After+tailPage)
@@ -130,10 +135,13 @@ func (t *Tail) next(ctx context.Context) (commits []sessionlog.Commit, through u
 	if err := reads.Wait(); err != nil {
 		return nil, 0, err
 	}
+	commits = slices.DeleteFunc(commits, func(c sessionlog.Commit) bool { return c.Stream == 0 })
+	if commits, through, err = t.refill.Merge(ctx, t.After, through, commits); err != nil {
+		return nil, 0, err
+	}
+	t.behind = through < end
 	// A commit's own status counts, since by now the session may have moved on.
-	commits = slices.DeleteFunc(commits, func(c sessionlog.Commit) bool {
-		return c.Stream == 0 || t.filter.Status != "" && c.Status != t.filter.Status
-	})
+	commits = slices.DeleteFunc(commits, func(c sessionlog.Commit) bool { return t.filter.Status != "" && c.Status != t.filter.Status })
 	commits, err = t.passing(ctx, commits, through)
 	return commits, through, err
 }

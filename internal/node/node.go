@@ -19,6 +19,7 @@ import (
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/presence"
 	"github.com/reel/reel/internal/registry"
+	"github.com/reel/reel/internal/retention"
 	"github.com/reel/reel/internal/secret"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/sessionlog"
@@ -60,7 +61,9 @@ type Options struct {
 	DryRun bool
 	// MaxRunning is the kernel's limit on sessions with work in flight.
 	MaxRunning int
-	Logger     *slog.Logger
+	// Retention says where the kernel archives sessions, and when.
+	Retention retention.Policy
+	Logger    *slog.Logger
 	// Secrets collects the plugins' secrets.
 	Secrets *secret.Set
 	// Metrics, if set, takes the services' metrics.
@@ -138,9 +141,11 @@ func (n *Node) startCore(ctx context.Context) (err error) {
 		if !n.opts.Guest && !n.broker.Embedded() && !n.Client.Log.KnownToSync() {
 			n.opts.Logger.Warn("cannot ask the NATS server whether it has sync_interval: always; without that, a power cut loses acknowledged events")
 		}
+		policy := n.opts.Retention
+		policy.Anywhere = n.opts.Guest || n.broker.Embedded()
 		k, err := kernel.Start(kernel.Options{
 			Bus: b, Log: n.Client.Log, Machine: n.Machine, Logger: n.logger(kernel.Name), Guest: n.opts.Guest, MaxRunning: n.opts.MaxRunning,
-			Metrics: n.opts.Metrics,
+			Retention: policy, Metrics: n.opts.Metrics,
 		})
 		if err != nil {
 			return err

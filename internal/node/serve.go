@@ -25,6 +25,12 @@ func (n *Node) serve(g *generation, s *slot, problem error) {
 	if s.problem = problem; problem != nil {
 		return
 	}
+	if s.instance.Config.Address().Kind == plugin.KindMemory {
+		s.memory, s.problem = memoryworker.Start(s.instance.Config.Name, s.instance.Plugin.(plugin.Memory), n.broker.Bus, n.Client.Log, n.logger(memoryworker.Name))
+		if s.problem != nil {
+			return
+		}
+	}
 	s.services = n.services(g, s)
 	for _, service := range s.services {
 		if service.DryRun = n.opts.DryRun; service.DryRun && !worker.Rehearses(service.Kind) {
@@ -57,7 +63,6 @@ func (n *Node) services(g *generation, s *slot) (services []worker.Service) {
 	case plugin.KindHook:
 		services = append(services, base.WithHook(instance.(plugin.Hook), offer.Points))
 	case plugin.KindMemory:
-		s.memory = memoryworker.Start(settings.Name, instance.(plugin.Memory), n.Client.Log, n.logger(memoryworker.Name))
 		services = append(services, s.memory.Services(base)...)
 	case plugin.KindStrategy:
 		services = append(services, base.WithStrategy(instance.(plugin.Strategy)))

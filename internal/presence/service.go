@@ -37,6 +37,8 @@ type Service struct {
 	StartedAt time.Time `json:"started_at"`
 	SentAt    time.Time `json:"sent_at"`
 	Gone      bool      `json:"gone,omitzero"`
+	// Clean is set by a service that keeps a copy of the log. It has nothing of a session whose tombstone is at or before that stream sequence.
+	Clean *uint64 `json:"clean,omitzero"`
 }
 
 // NewID returns an id for a replica or a worker.
@@ -60,8 +62,17 @@ type Beacon struct {
 
 // Announce starts to beat for a new replica of a service.
 func Announce(b *bus.Bus, name string, guest bool) (*Beacon, error) {
+	return announce(b, name, guest, nil)
+}
+
+// AnnounceCopy is Announce for a service that keeps a copy of the log. An erasure waits for its SetClean.
+func AnnounceCopy(b *bus.Bus, name string, guest bool) (*Beacon, error) {
+	return announce(b, name, guest, new(uint64))
+}
+
+func announce(b *bus.Bus, name string, guest bool, clean *uint64) (*Beacon, error) {
 	beacon := &Beacon{bus: b, stop: make(chan struct{}), self: Service{
-		Name: name, ID: NewID(), Host: Host(), Version: version.String(), Guest: guest, StartedAt: time.Now().UTC(),
+		Name: name, ID: NewID(), Host: Host(), Version: version.String(), Guest: guest, StartedAt: time.Now().UTC(), Clean: clean,
 	}}
 	for _, subject := range []string{protocol.RollCall, probeSubject + name} {
 		sub, err := b.Subscribe(subject, func(msg *nats.Msg) {
@@ -91,6 +102,13 @@ func Announce(b *bus.Bus, name string, guest bool) (*Beacon, error) {
 
 // ID returns the replica's id.
 func (b *Beacon) ID() string { return b.self.ID }
+
+// SetClean sets what its next beats say in Service.Clean.
+func (b *Beacon) SetClean(through uint64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.self.Clean = &through
+}
 
 func (b *Beacon) beat(last bool) {
 	b.mu.Lock()

@@ -22,23 +22,49 @@ type Cursor struct {
 	delivered   uint64
 	// owed says that the consumer had more commits after the last one that arrived.
 	owed bool
+
+	// refill is nil if it reads only what the stream has. held is the part of a page that it has not returned, and more is as of that page.
+	refill *Refill
+	held   []Commit
+	more   bool
 }
 
-// Scan returns a cursor over the commits after a stream sequence. With headersOnly, they come without their events.
+// Scan returns a cursor over the commits that the stream has after a sequence. With headersOnly, they come without their events.
 func (l *Log) Scan(after uint64, headersOnly bool) *Cursor {
 	return &Cursor{After: after, log: l, headersOnly: headersOnly}
+}
+
+// Follow is Scan with the archived commits too, each in its place. Given emitters,
+// it leaves out the archives in which none of those actors has a custom event.
+func (l *Log) Follow(after uint64, emitters ...string) *Cursor {
+	return &Cursor{After: after, log: l, refill: &Refill{log: l, scan: l.scanHeaders, emitters: emitters}}
 }
 
 // Next returns the next page of commits without waiting, and whether more are ready.
 // After an error it can be called again: nothing is skipped.
 func (c *Cursor) Next(ctx context.Context) (commits []Commit, more bool, err error) {
-	if commits, more, err = c.next(ctx); err != nil {
-		c.Close()
+	if len(c.held) == 0 {
+		if c.held, c.more, err = c.next(ctx); err != nil {
+			c.more = true
+			c.closeConsumer()
+		}
+		if len(c.held) == 0 {
+			return nil, false, err
+		}
 	}
-	if len(commits) > 0 {
-		return commits, more || err != nil, nil
+	commits, reached := c.held, c.held[len(c.held)-1].Stream
+	if c.refill != nil {
+		if commits, reached, err = c.refill.Merge(ctx, c.After, reached, c.held); err != nil {
+			return nil, false, err
+		}
 	}
-	return nil, false, err
+	for c.After = reached; len(c.held) > 0 && c.held[0].Stream <= reached; {
+		c.held = c.held[1:]
+	}
+	if len(c.held) == 0 {
+		c.held = nil // an idle cursor keeps no page alive
+	}
+	return commits, c.more || c.held != nil, nil
 }
 
 // Gather is Next, with further pages for as long as they are ready and the commits are smaller than size bytes.
@@ -80,7 +106,7 @@ func (c *Cursor) next(ctx context.Context) (commits []Commit, more bool, err err
 			return commits, false, errors.Join(err, errors.New("a delivery was lost"))
 		}
 		commits = append(commits, newCommit(msg.Subject(), meta.Sequence.Stream, msg.Headers(), msg.Data()))
-		c.After, more = meta.Sequence.Stream, meta.NumPending > 0
+		more = meta.NumPending > 0
 		c.owed = more
 	}
 	if len(commits) == 0 && (c.owed || time.Since(started) > 900*time.Millisecond) {
@@ -90,8 +116,15 @@ func (c *Cursor) next(ctx context.Context) (commits []Commit, more bool, err err
 	return commits, more, page.Error()
 }
 
-// Close frees the cursor's consumer on the server.
+// Close frees what the cursor holds, here and on the server. It can be used again, from any After.
 func (c *Cursor) Close() {
+	if c.held = nil; c.refill != nil {
+		c.refill.Close()
+	}
+	c.closeConsumer()
+}
+
+func (c *Cursor) closeConsumer() {
 	if c.consumer != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
 		defer cancel()

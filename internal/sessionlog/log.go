@@ -35,6 +35,7 @@ const (
 	headerWatch    = "Reel-Watch"  // set if it waits and yet needs a kernel: for a deadline, or a child session
 	headerFrozen   = "Reel-Frozen" // set if its turn was imported unfinished, and must not be carried on
 	headerChunks   = "Reel-Chunks" // the sequences in ChunkStream that hold its body
+	headerStub     = "Reel-Stub"   // a Stub, if it takes the place of the commits before it
 )
 
 // timeout bounds one exchange with JetStream.
@@ -42,6 +43,8 @@ const timeout = 3 * time.Second
 
 // Subject returns the subject that holds a session.
 func Subject(id string) string { return "reel.log." + strconv.Itoa(protocol.Partition(id)) + "." + id }
+
+const everySubject = "reel.log.>"
 
 func sessionOf(subject string) string { return subject[strings.LastIndexByte(subject, '.')+1:] }
 
@@ -56,6 +59,7 @@ type Position struct {
 
 // Log is the store of all sessions.
 type Log struct {
+	bus            *bus.Bus
 	js             jetstream.JetStream
 	stream, chunks jetstream.Stream
 	identity       string
@@ -70,7 +74,7 @@ func Open(ctx context.Context, b *bus.Bus) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Log{js: js, committer: committer{js: js}}
+	l := &Log{bus: b, js: js, committer: committer{js: js}}
 	for {
 		if err = l.open(ctx); err == nil {
 			l.chunkSize = min(256<<10, b.MaxMessage())
@@ -179,7 +183,7 @@ func (l *Log) Sessions(ctx context.Context) (ids []string, err error) {
 func (l *Log) counts(ctx context.Context) (map[string]uint64, error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
-	info, err := l.info(ctx, Stream, jetstream.WithSubjectFilter("reel.log.>"))
+	info, err := l.info(ctx, Stream, jetstream.WithSubjectFilter(everySubject))
 	if err != nil {
 		return nil, err
 	}

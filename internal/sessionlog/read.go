@@ -34,17 +34,29 @@ type Commit struct {
 	// Stream is its stream sequence, and Previous that of the session's commit before it.
 	Stream, Previous uint64
 	Standing
+	// Stub is set if it takes the place of the commits before it.
+	Stub *Stub
+	// AfterRemoval says that a gap in the stream before it comes of archiving or erasing.
+	AfterRemoval bool
 
 	body   []byte
 	chunks string
-	// lost stands for a session's last commit, which the server counts but cannot read.
-	lost bool
+	lost   bool
+	// before is the position that it follows, if it comes from an archive. damage is set if it stands for one that cannot be read.
+	before *Position
+	damage *events.CorruptError
 }
+
+// Lost reports whether the commit stands for a session's last, which the server counts but cannot read.
+func (c *Commit) Lost() bool { return c.lost }
 
 func newCommit(subject string, stream uint64, header nats.Header, body []byte) Commit {
 	previous, _ := strconv.ParseUint(header.Get(headerPrevious), 10, 64) // a bad link shows as a gap in seq
 	standing := Standing{events.Status(header.Get(headerStatus)), header.Get(headerWatch) != "", header.Get(headerFrozen) != ""}
-	return Commit{sessionOf(subject), stream, previous, standing, body, header.Get(headerChunks), false}
+	return Commit{
+		SessionID: sessionOf(subject), Stream: stream, Previous: previous, Standing: standing, Stub: parseStub(header.Get(headerStub)),
+		body: body, chunks: header.Get(headerChunks),
+	}
 }
 
 // Latest returns a session's last commit, or the zero Commit if it has none. The stream's leader answers, so it is never stale.
@@ -85,6 +97,7 @@ func (l *Log) Glance(ctx context.Context, id string) (Commit, error) {
 
 // Read returns a session's events after a position, verified, and moves the position past them.
 // If the log is damaged it returns the events before the damage, with an *events.CorruptError.
+// Of a session that is erased, it returns only the tombstone.
 func (l *Log) Read(ctx context.Context, id string, at *Position) (records []events.Record, err error) {
 	// A commit whose subject is damaged drops out of its session, and if it was the last, no link leads to it.
 	var stored uint64
@@ -97,36 +110,57 @@ func (l *Log) Read(ctx context.Context, id string, at *Position) (records []even
 	if err != nil {
 		return nil, err
 	}
-	if records, err = l.ReadTo(ctx, latest, at); err != nil {
+	start := *at
+	commits, err := l.walk(ctx, latest, at.Stream)
+	if err == nil {
+		records, err = l.readWalked(ctx, commits, latest, at)
+	}
+	if errors.Is(err, ErrErased) {
+		*at = start
+		return l.Read(ctx, id, at)
+	}
+	if err != nil || uint64(len(commits)) >= stored {
 		return records, err
 	}
-	var read uint64
-	for i := range records {
-		if !records[i].More {
-			read++
-		}
+	if lost, err := l.hasLost(ctx, id, commits); err != nil || !lost {
+		return records, err
 	}
-	if read < stored {
-		return records, lostCommit(id, at)
+	return records, lostCommit(id, at)
+}
+
+// hasLost reports whether the server really has more commits of a session than its links lead to.
+// It may have counted some that a stub stands for, and that are on their way out.
+func (l *Log) hasLost(ctx context.Context, id string, linked []Commit) (bool, error) {
+	if len(linked) == 0 || !linked[0].replaces() {
+		return true, nil
 	}
-	return records, nil
+	if first, err := l.following(ctx, Subject(id), 0); err != nil || first.Stream != linked[0].Stream {
+		return false, err
+	}
+	stored, err := l.count(ctx, id)
+	if err != nil {
+		return false, err
+	}
+	latest, err := l.Glance(ctx, id)
+	return stored > uint64(len(linked)) && latest.Stream == linked[len(linked)-1].Stream, err
 }
 
 func lostCommit(id string, after *Position) error {
 	return &events.CorruptError{SessionID: id, Seq: after.Seq + 1, Reason: "the server cannot read the commit that holds it"}
 }
 
-// ReadTo is Read for a caller that already has the commit to stop at.
+// ReadTo is Read for a caller that already has the commit to stop at. If a tombstone has come since, it may return ErrErased.
 func (l *Log) ReadTo(ctx context.Context, last Commit, at *Position) (records []events.Record, err error) {
 	commits, err := l.walk(ctx, last, at.Stream)
 	if err != nil {
 		return nil, err
 	}
-	for _, commit := range commits {
-		more, err := l.Records(ctx, commit, at)
-		if records = append(records, more...); err != nil {
-			return records, err
-		}
+	return l.readWalked(ctx, commits, last, at)
+}
+
+func (l *Log) readWalked(ctx context.Context, commits []Commit, last Commit, at *Position) (records []events.Record, err error) {
+	if records, err = l.recordsOf(ctx, commits, at); err != nil {
+		return records, err
 	}
 	if last.lost {
 		return records, lostCommit(last.SessionID, at)
@@ -137,8 +171,19 @@ func (l *Log) ReadTo(ctx context.Context, last Commit, at *Position) (records []
 	return records, nil
 }
 
+// recordsOf is Records for one commit after another.
+func (l *Log) recordsOf(ctx context.Context, commits []Commit, at *Position) (records []events.Record, _ error) {
+	for _, commit := range commits {
+		more, err := l.Records(ctx, commit, at)
+		if records = append(records, more...); err != nil {
+			return records, err
+		}
+	}
+	return records, nil
+}
+
 // walk returns the commits after one stream sequence up to last, oldest first. It follows the links
-// backwards, since a read by sequence is cheap however scattered the session is.
+// backwards, since a read by sequence is cheap however scattered the session is. It goes no further than a stub.
 func (l *Log) walk(ctx context.Context, last Commit, after uint64) ([]Commit, error) {
 	if last.lost {
 		return l.salvage(ctx, last.SessionID, after, math.MaxUint64)
@@ -147,9 +192,12 @@ func (l *Log) walk(ctx context.Context, last Commit, after uint64) ([]Commit, er
 		return nil, nil
 	}
 	commits := []Commit{last}
-	for commit := last; commit.Previous > after && commit.Previous < commit.Stream; {
+	for commit := last; !commit.replaces() && commit.Previous > after && commit.Previous < commit.Stream; {
 		msg, err := l.stream.GetMsg(ctx, commit.Previous)
 		if unreadable(err) {
+			if moved, err := l.moved(ctx, last.SessionID, after, last.Stream); err != nil || moved != nil {
+				return moved, err
+			}
 			earlier, err := l.salvage(ctx, last.SessionID, after, commit.Previous)
 			slices.Reverse(commits)
 			return append(earlier, commits...), err
@@ -168,15 +216,20 @@ func (l *Log) walk(ctx context.Context, last Commit, after uint64) ([]Commit, er
 // It tries the broken one again, since a server that is shutting down also says that it has no such message.
 func (l *Log) salvage(ctx context.Context, id string, after, broken uint64) (commits []Commit, _ error) {
 	for {
-		msg, err := l.stream.GetMsg(ctx, after+1, jetstream.WithGetMsgSubject(Subject(id)))
-		if unreadable(err) || err == nil && msg.Sequence > broken {
-			return commits, nil
-		}
+		commit, err := l.following(ctx, Subject(id), after)
 		if err != nil {
 			return nil, fmt.Errorf("cannot read session %s: %w", id, err)
 		}
-		commits, after = append(commits, newCommit(msg.Subject, msg.Sequence, msg.Header, msg.Data)), msg.Sequence
+		if commit.Stream == 0 || commit.Stream > broken {
+			return commits, nil
+		}
+		commits, after = append(commits, commit), commit.Stream
 	}
+}
+
+// following returns the first commit on a subject after a stream sequence, or the zero Commit.
+func (l *Log) following(ctx context.Context, subject string, after uint64) (Commit, error) {
+	return l.get(ctx, after+1, jetstream.WithGetMsgSubject(subject))
 }
 
 // unreadable reports whether the server answered that it has no such message, or none that passes its checksum.
@@ -184,6 +237,9 @@ func unreadable(err error) bool { return errors.Is(err, jetstream.ErrMsgNotFound
 
 // Records decodes and verifies the commit that follows a position, and moves the position past it.
 func (l *Log) Records(ctx context.Context, commit Commit, at *Position) (records []events.Record, err error) {
+	if commit.Archived() {
+		return l.archivedRecords(ctx, commit, at)
+	}
 	body, err := l.body(ctx, commit)
 	if unreadable(err) {
 		return nil, &events.CorruptError{SessionID: commit.SessionID, Seq: at.Seq + 1, Reason: "a chunk of a large value is missing"}
@@ -217,6 +273,9 @@ func (l *Log) Records(ctx context.Context, commit Commit, at *Position) (records
 
 // body returns a commit's lines, unverified.
 func (l *Log) body(ctx context.Context, commit Commit) ([]byte, error) {
+	if commit.damage != nil {
+		return nil, commit.damage
+	}
 	if commit.chunks == "" {
 		return commit.body, nil
 	}
@@ -227,6 +286,10 @@ func (l *Log) body(ctx context.Context, commit Commit) ([]byte, error) {
 			return nil, jetstream.ErrMsgNotFound
 		}
 		chunk, err := l.chunks.GetMsg(ctx, sequence)
+		if unreadable(err) {
+			moved, err := l.movedOne(ctx, commit)
+			return moved.body, err
+		}
 		if err != nil {
 			return nil, fmt.Errorf("cannot read a large value of session %s: %w", commit.SessionID, err)
 		}

@@ -6,6 +6,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/reel/reel/pkg/events"
 )
 
@@ -16,8 +18,10 @@ func (c Commit) Mark() string {
 }
 
 // At returns the commit with a stream sequence, or the zero Commit if there is none.
-func (l *Log) At(ctx context.Context, stream uint64) (Commit, error) {
-	msg, err := l.stream.GetMsg(ctx, stream)
+func (l *Log) At(ctx context.Context, stream uint64) (Commit, error) { return l.get(ctx, stream) }
+
+func (l *Log) get(ctx context.Context, stream uint64, options ...jetstream.GetMsgOpt) (Commit, error) {
+	msg, err := l.stream.GetMsg(ctx, stream, options...)
 	if unreadable(err) {
 		return Commit{}, nil
 	}

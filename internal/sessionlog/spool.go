@@ -3,6 +3,7 @@ package sessionlog
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/reel/reel/internal/collate"
@@ -20,6 +21,8 @@ type Spool struct {
 	bodies *collate.Table
 	// counts is nil unless the pass missed commits that the server counts.
 	counts map[string]uint64
+	// end is the last commit that the pass took.
+	end uint64
 }
 
 // Spool copies the log as it is now. The pacer may be nil.
@@ -33,6 +36,9 @@ func (l *Log) Spool(ctx context.Context, pacer *pace.Pacer) (_ *Spool, err error
 		s.counts, err = l.counts(ctx)
 		for subject := range s.counts {
 			s.Sessions = append(s.Sessions, sessionOf(subject))
+		}
+		if err == nil {
+			err = s.distrustReplaced(ctx)
 		}
 	}
 	if err != nil {
@@ -52,6 +58,7 @@ func (s *Spool) fill(ctx context.Context, pacer *pace.Pacer) (whole bool, _ erro
 	}
 	state, cursor := stream.CachedInfo().State, s.log.Scan(0, false)
 	defer cursor.Close()
+	s.end = state.LastSeq
 	var found uint64
 	for more := true; more && err == nil && cursor.After < state.LastSeq; err = errors.Join(err, ctx.Err()) {
 		pacer.Yield(ctx)
@@ -61,7 +68,7 @@ func (s *Spool) fill(ctx context.Context, pacer *pace.Pacer) (whole bool, _ erro
 			if commit.Stream > state.LastSeq {
 				break
 			}
-			if found++; len(commit.body) == 0 {
+			if found++; len(commit.body) == 0 || commit.Erased() {
 				commit.body = []byte("\n") // its events are elsewhere, and a blank line sends Read to the log
 			}
 			if err := s.bodies.Add(commit.SessionID, commit.body); err != nil {
@@ -70,6 +77,16 @@ func (s *Spool) fill(ctx context.Context, pacer *pace.Pacer) (whole bool, _ erro
 		}
 	}
 	return found == state.Msgs, errors.Join(err, s.bodies.Finish())
+}
+
+// distrustReplaced sends Read to the log for the sessions that were archived or erased during the pass, which may have only their beginnings.
+func (s *Spool) distrustReplaced(ctx context.Context) error {
+	_, err := s.log.scanHeaders(ctx, s.end, func(commit Commit) {
+		if subject := Subject(commit.SessionID); commit.replaces() && s.counts[subject] > 0 {
+			s.counts[subject] = math.MaxUint64
+		}
+	})
+	return err
 }
 
 // Read is Log.Read from a session's start. A session that is not whole here is read from the log, which can say what is wrong.

@@ -63,6 +63,8 @@ type Summary struct {
 	ForkOf string `json:"fork_of,omitzero"`
 	// Unknown lists the seqs of calls whose outcome nobody has settled.
 	Unknown []uint64 `json:"unknown,omitempty"`
+	// Archive is its file, if all of its events have left the stream.
+	Archive string `json:"archive,omitzero"`
 	// Damage says why the summary may be incomplete.
 	Damage string `json:"damage,omitzero"`
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"iter"
 	"os"
 	"path/filepath"
@@ -74,6 +75,9 @@ func (s *fileStore) checkpoint() (at plugin.Checkpoint, err error) {
 }
 
 func (s *fileStore) update(from, to plugin.Checkpoint, changes []change) error {
+	if to.Seq == 0 {
+		return s.drop(from)
+	}
 	return s.with(func(db *bbolt.DB) error {
 		return db.Update(func(tx *bbolt.Tx) error {
 			bucket, err := tx.CreateBucketIfNotExists(bucketName)
@@ -84,15 +88,23 @@ func (s *fileStore) update(from, to plugin.Checkpoint, changes []change) error {
 			if err := load(bucket, checkpointKey, &at); err != nil || at != from {
 				return err
 			}
-			if to.Seq == 0 {
-				return tx.DeleteBucket(bucketName)
-			}
 			for i := range changes {
 				err = errors.Join(err, apply(bucket, &changes[i]))
 			}
 			return errors.Join(err, put(bucket, checkpointKey, to))
 		})
 	})
+}
+
+// drop removes the whole file, since bbolt keeps what is deleted in its free pages, and that may be an erased session's.
+func (s *fileStore) drop(from plugin.Checkpoint) error {
+	if at, err := s.checkpoint(); err != nil || at != from {
+		return err
+	}
+	if err := os.Remove(s.path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 func apply(bucket *bbolt.Bucket, c *change) error {

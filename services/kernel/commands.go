@@ -21,7 +21,9 @@ func (k *Kernel) onCommand(partition int, msg *nats.Msg) {
 	var command api.Command
 	var outcome api.Outcome
 	err := decode(msg, &command, &command.SessionID, partition)
-	if err == nil {
+	if err == nil && (command.Archive != nil || command.Erase != nil) {
+		err = k.retain(&command, &outcome)
+	} else if err == nil {
 		err = k.with(command.SessionID, func(e *entry) error { return k.obey(e, &command, &outcome) })
 	}
 	outcome.Verdict = protocol.Refuse(err)
@@ -45,6 +47,9 @@ func decode[T any](msg *nats.Msg, request *T, id *string, partition int) error {
 
 func (k *Kernel) obey(e *entry, command *api.Command, outcome *api.Outcome) error {
 	*outcome = api.Outcome{}
+	if e.State.Erased && (command.Send != nil || command.Fork != nil || command.Child != nil) {
+		return session.WasErased(e.id)
+	}
 	if command.Send != nil {
 		return k.send(e, command, outcome)
 	}

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"github.com/reel/reel/internal/api"
+	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/sessionlog"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
@@ -21,6 +22,9 @@ func (k *Kernel) fork(e *entry, command *api.Command, outcome *api.Outcome) erro
 		parent, err := k.Log.Read(k.ctx, order.SessionID, &sessionlog.Position{})
 		if err != nil {
 			return err
+		}
+		if len(parent) > 0 && parent[0].IsTombstone() {
+			return session.WasErased(order.SessionID)
 		}
 		copied, inputs, err := order.Plan(e.id, parent)
 		for i := 0; i < len(copied) && err == nil; i++ {

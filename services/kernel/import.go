@@ -22,6 +22,10 @@ func (k *Kernel) graft(e *entry, lines []byte) error {
 	if records[len(records)-1].Hash == head.Hash {
 		return nil // a repeat
 	}
+	// Stored after its session's events, a tombstone would hide them and overwrite none.
+	if records[len(records)-1].IsTombstone() && (head.Seq > 0 || len(records) > 1) {
+		return protocol.Errorf(protocol.CodeConflict, "the import says that session %s was erased: import only its tombstone, and erase any copy here with reel erase", e.id)
+	}
 	if next := head; next.Advance(&records[0]) != nil {
 		return protocol.Errorf(protocol.CodeConflict, "the import does not continue session %s at seq %d", e.id, head.Seq)
 	}

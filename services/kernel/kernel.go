@@ -10,11 +10,14 @@ import (
 	"log/slog"
 	"sync"
 
+	"github.com/nats-io/nats.go"
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/reel/reel/internal/bus"
 	"github.com/reel/reel/internal/crew"
 	"github.com/reel/reel/internal/presence"
+	"github.com/reel/reel/internal/retention"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/sessionlog"
 	"github.com/reel/reel/internal/shelf"
@@ -41,6 +44,7 @@ type Options struct {
 	Guest bool
 	// MaxRunning is the most sessions with work in flight. Past it, messages that would add one are refused.
 	MaxRunning int
+	Retention  retention.Policy
 	// Metrics may be nil.
 	Metrics prometheus.Registerer
 }
@@ -56,6 +60,11 @@ type Kernel struct {
 	share   share
 	meters  *meters
 	resting *shelf.Shelf[*snapshot.Snapshot]
+
+	keeper *retention.Keeper
+	// jobs holds the archivings and erasures that commands are waiting for.
+	jobs     singleflight.Group
+	archives *nats.Subscription
 
 	mu      sync.Mutex
 	stopped bool
@@ -80,10 +89,16 @@ func Start(opts Options) (_ *Kernel, err error) {
 		return nil, err
 	}
 	k.ctx, k.stop = context.WithCancel(context.Background())
+	k.keeper = &retention.Keeper{Policy: k.Retention, Log: k.Log, Sessions: k, Logger: k.Logger}
+	if k.archives, err = k.Log.ServeArchives(k.ctx, k.spawn); err != nil {
+		k.Stop()
+		return nil, err
+	}
 	k.registerGauges()
 	joined := make(chan struct{})
 	k.tasks.Go(func() { k.keepShare(alone, sync.OnceFunc(func() { close(joined) })) })
 	k.tasks.Go(k.keepSweeping)
+	k.tasks.Go(func() { k.keeper.Run(k.ctx) })
 	if alone {
 		<-joined
 	}
@@ -93,6 +108,7 @@ func Start(opts Options) (_ *Kernel, err error) {
 // Stop hands the partitions over and waits for the commits in flight.
 func (k *Kernel) Stop() {
 	k.beacon.Leave()
+	_ = k.archives.Unsubscribe()
 	k.mu.Lock()
 	k.stopped = true
 	k.mu.Unlock()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/reel/reel/internal/bus"
+	"github.com/reel/reel/internal/presence"
 	"github.com/reel/reel/internal/sessionlog"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
@@ -26,7 +28,10 @@ const (
 
 // follower feeds a projection its own events, from the log of all sessions.
 type follower struct {
-	name    string
+	name string
+	// actors is what the log calls the instance.
+	actors  []string
+	beacon  *presence.Beacon
 	backend plugin.Projection
 	log     *sessionlog.Log
 	logger  *slog.Logger
@@ -41,11 +46,15 @@ type follower struct {
 	// cursor is nil until stored, the back end's checkpoint, has been checked. The back end has had every event up to it.
 	cursor *sessionlog.Cursor
 	stored plugin.Checkpoint
+	// builtAt is where the log ended when the back end was last begun from nothing. It has nothing of a session erased by then.
+	builtAt uint64
 }
 
-func follow(name string, backend plugin.Projection, log *sessionlog.Log, logger *slog.Logger) *follower {
+func follow(name string, backend plugin.Projection, log *sessionlog.Log, beacon *presence.Beacon, logger *slog.Logger) *follower {
 	backend.Attach(log.Identity())
-	f := &follower{name: name, backend: backend, log: log, logger: logger, turn: semaphore.NewWeighted(1)}
+	f := &follower{
+		name: name, actors: []string{"tool:" + name, "hook:" + name}, beacon: beacon, backend: backend, log: log, logger: logger, turn: semaphore.NewWeighted(1),
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -59,6 +68,7 @@ func follow(name string, backend plugin.Projection, log *sessionlog.Log, logger 
 	})
 	f.stop = func() {
 		cancel()
+		beacon.Leave()
 		if running.Wait(); f.turn.TryAcquire(1) { // or else a call hangs, and the cursor expires
 			defer f.turn.Release(1)
 			f.rewind()
@@ -113,6 +123,9 @@ func (f *follower) reachEnd(ctx context.Context) error {
 		}
 		err = f.readPage(ctx)
 	}
+	if err == nil {
+		f.beacon.SetClean(end)
+	}
 	return err
 }
 
@@ -124,14 +137,21 @@ func (f *follower) align(ctx context.Context) error {
 			return err
 		}
 		f.rewind()
+		end, err := f.log.End(ctx)
 		var commit sessionlog.Commit
-		if checkpoint.Seq > 0 {
-			if commit, err = f.log.At(ctx, checkpoint.Seq); err != nil {
-				return err
-			}
+		if err == nil && checkpoint.Seq > 0 {
+			commit, err = f.log.At(ctx, checkpoint.Seq)
 		}
-		if checkpoint.Seq == 0 || commit.Mark() == checkpoint.Mark {
-			f.stored, f.cursor = checkpoint, f.log.Scan(checkpoint.Seq, false)
+		if err != nil {
+			return err
+		}
+		mark, builtAt := parseMark(checkpoint)
+		if checkpoint.Seq == 0 {
+			builtAt = end
+		}
+		// A commit that the log has gone past and no longer has was archived or erased.
+		if builtAt <= end && (commit.Stream == 0 && checkpoint.Seq <= end || commit.Mark() == mark) {
+			f.stored, f.builtAt, f.cursor = checkpoint, builtAt, f.log.Follow(checkpoint.Seq, f.actors...)
 			return nil
 		}
 		f.logger.Warn("a memory was built from commits that the log does not have, and is rebuilt")
@@ -150,6 +170,10 @@ func (f *follower) readPage(ctx context.Context) error {
 		bus.Sleep(ctx, 5*time.Millisecond)
 		return ctx.Err()
 	}
+	if slices.ContainsFunc(commits, f.spoils) {
+		f.rewind()
+		return f.backend.Apply(ctx, f.stored, plugin.Checkpoint{}, nil)
+	}
 	var own []events.Custom
 	for _, commit := range commits {
 		if own, err = f.appendOwn(ctx, own, commit); err != nil {
@@ -161,7 +185,7 @@ func (f *follower) readPage(ctx context.Context) error {
 		return ctx.Err()
 	}
 	from := f.stored
-	f.stored = plugin.Checkpoint{Seq: last.Stream, Mark: last.Mark()}
+	f.stored = plugin.Checkpoint{Seq: last.Stream, Mark: markOf(last, f.builtAt)}
 	return f.backend.Apply(ctx, from, f.stored, own)
 }
 
@@ -174,9 +198,17 @@ func (f *follower) appendOwn(ctx context.Context, own []events.Custom, commit se
 		f.logger.Error("a memory passes over a damaged commit", "session", commit.SessionID, "error", err)
 		return own, nil
 	}
+	if errors.Is(err, sessionlog.ErrErased) {
+		return own, nil
+	}
+	if len(records) > 0 {
+		if condemned, err := f.condemned(ctx, commit); condemned || err != nil {
+			return own, err
+		}
+	}
 	for _, record := range records {
 		event, ok := record.Payload.(*events.Custom)
-		if ok && strings.HasPrefix(string(event.Name), prefix) && (record.Actor == "tool:"+f.name || record.Actor == "hook:"+f.name) {
+		if ok && strings.HasPrefix(string(event.Name), prefix) && slices.Contains(f.actors, record.Actor) {
 			own = append(own, *event)
 		}
 	}

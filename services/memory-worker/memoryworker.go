@@ -6,6 +6,8 @@ import (
 	"context"
 	"log/slog"
 
+	"github.com/reel/reel/internal/bus"
+	"github.com/reel/reel/internal/presence"
 	"github.com/reel/reel/internal/sessionlog"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
@@ -25,12 +27,16 @@ type Memory struct {
 }
 
 // Start starts to keep a back end up with the log, if it is a projection.
-func Start(name string, backend plugin.Memory, log *sessionlog.Log, logger *slog.Logger) *Memory {
+func Start(name string, backend plugin.Memory, b *bus.Bus, log *sessionlog.Log, logger *slog.Logger) (*Memory, error) {
 	m := &Memory{name: name, backend: backend, tools: describeTools(name)}
 	if projection, ok := backend.(plugin.Projection); ok {
-		m.follower = follow(name, projection, log, logger.With("plugin", name))
+		beacon, err := presence.AnnounceCopy(b, Name, false)
+		if err != nil {
+			return nil, err
+		}
+		m.follower = follow(name, projection, log, beacon, logger.With("plugin", name))
 	}
-	return m
+	return m, nil
 }
 
 // Stop undoes Start. It comes after the last call has returned.

@@ -19,7 +19,8 @@ func (f *Fleet) Remembering(name string) {
 
 // Memory starts the workers of a memory.
 func (p *Process) Memory(name string, backend plugin.Memory) *Process {
-	memory := memoryworker.Start(name, backend, p.log(), quiet)
+	memory, err := memoryworker.Start(name, backend, p.Bus, p.log(), quiet)
+	must(p.fleet.t, err)
 	p.stops = append(p.stops, memory.Stop)
 	for _, service := range memory.Services(worker.Service{Address: protocol.Address{Name: name}}) {
 		p.serve(service.Kind, bind(name), service.Handle)

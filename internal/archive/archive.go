@@ -1,0 +1,56 @@
+// Package archive keeps files in a folder or in an S3-compatible bucket. A file or a folder
+// is named by its absolute path, or as s3://BUCKET/KEY.
+package archive
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// ErrMissing means that a file is not there, although its folder or bucket is.
+var ErrMissing = errors.New("the file is missing")
+
+// Store is one kind of place.
+type Store interface {
+	// Write returns once a new file is durable.
+	Write(ctx context.Context, file string, data []byte) error
+	// Read returns up to size bytes from an offset.
+	Read(ctx context.Context, file string, offset, size int) ([]byte, error)
+	// Remove returns once the file is gone for good. It need not exist.
+	Remove(ctx context.Context, file string) error
+}
+
+// Of returns the store that a file is in.
+func Of(file string) Store {
+	if strings.HasPrefix(file, s3Scheme) {
+		return s3{}
+	}
+	return disk{}
+}
+
+var s3Folder = regexp.MustCompile(`^s3://[a-z0-9][a-z0-9.-]{1,62}(/[\w=-][\w.=-]*)*$`)
+
+// Folder checks a place that a user has named, and returns the name that any process knows it by.
+func Folder(place string) (string, error) {
+	if !strings.Contains(place, "://") {
+		return filepath.Abs(place)
+	}
+	if place = strings.TrimRight(place, "/"); !s3Folder.MatchString(place) {
+		return "", fmt.Errorf("%.200q is neither a folder nor s3://BUCKET/PREFIX, whose prefix may have letters, digits and any of / . _ - =", place)
+	}
+	return place, nil
+}
+
+// Probe proves that files can be written to a folder, and removed from it. It creates the folder.
+func Probe(ctx context.Context, folder string) error {
+	file := folder + "/probe-" + rand.Text()
+	if err := Of(file).Write(ctx, file, nil); err != nil {
+		return err
+	}
+	return Of(file).Remove(ctx, file)
+}

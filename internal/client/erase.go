@@ -1,0 +1,180 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/reel/reel/internal/api"
+	"github.com/reel/reel/internal/bus"
+	"github.com/reel/reel/internal/presence"
+	"github.com/reel/reel/internal/session"
+	"github.com/reel/reel/internal/sessionlog"
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// erasuresAtOnce is low because the server takes no commit while it overwrites a message.
+const erasuresAtOnce = 2
+
+// PlanErasure returns the sessions that a request covers, each child and fork before the session that it comes from.
+func (c *Client) PlanErasure(ctx context.Context, request protocol.EraseRequest) ([]protocol.Summary, error) {
+	switch {
+	case (request.SessionID == "") == (request.User == ""):
+		return nil, protocol.Errorf(protocol.CodeInvalid, "name either a session or a user to erase")
+	case request.User != "":
+		roots, err := c.List(ctx, protocol.Filter{User: request.User}, 0)
+		if err != nil {
+			return nil, err
+		}
+		return c.withOffspring(ctx, roots)
+	}
+	if err := CheckID(request.SessionID); err != nil {
+		return nil, err
+	}
+	list, err := c.Page(ctx, api.ListRequest{Only: []string{request.SessionID}})
+	if err == nil && len(list.Sessions) == 0 {
+		err = session.NotFound(request.SessionID)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.withOffspring(ctx, list.Sessions)
+}
+
+func (c *Client) withOffspring(ctx context.Context, roots []protocol.Summary) (family []protocol.Summary, _ error) {
+	seen := map[string]bool{}
+	var visit func([]protocol.Summary) error
+	visit = func(sessions []protocol.Summary) error {
+		for _, s := range sessions {
+			if seen[s.SessionID] {
+				continue
+			}
+			seen[s.SessionID] = true
+			for _, filter := range []protocol.Filter{{Parent: s.SessionID}, {ForkOf: s.SessionID}} {
+				offspring, err := c.List(ctx, filter, 0)
+				if err == nil {
+					err = visit(offspring)
+				}
+				if err != nil {
+					return err
+				}
+			}
+			family = append(family, s)
+		}
+		return nil
+	}
+	err := visit(roots)
+	return family, err
+}
+
+// Outline returns what erasing a plan's sessions comes to.
+func Outline(plan []protocol.Summary) (erasure protocol.Erasure) {
+	listed := map[string]bool{"": true}
+	for _, s := range plan {
+		erasure.Sessions, listed[s.SessionID] = append(erasure.Sessions, s.SessionID), true
+	}
+	for _, s := range plan {
+		for _, source := range []string{s.Parent, s.ForkOf} {
+			if !listed[source] {
+				erasure.Kept, listed[source] = append(erasure.Kept, source), true
+			}
+		}
+	}
+	return erasure
+}
+
+// Erase erases a plan's sessions, and any child or fork that they have had since. It also finishes every erasure that was cut
+// short, whose sessions no plan can find any more. It returns once no live recorder or memory holds anything of them.
+func (c *Client) Erase(ctx context.Context, plan []protocol.Summary, actor string) (protocol.Erasure, error) {
+	roster, err := presence.Watch(c.Bus, nil)
+	if err != nil {
+		return protocol.Erasure{}, err
+	}
+	defer roster.Close()
+	allHeard := time.Now().Add(2 * presence.ServiceBeat)
+	for round := plan; len(round) > 0; plan = append(round, plan...) {
+		if err := c.eraseAll(ctx, Outline(round).Sessions, actor); err != nil {
+			return protocol.Erasure{}, err
+		}
+		if round, err = c.latecomers(ctx, round); err != nil {
+			return protocol.Erasure{}, err
+		}
+	}
+	err = c.finishErasures(ctx, actor)
+	if err == nil {
+		bus.Sleep(ctx, time.Until(allHeard))
+		err = c.awaitClean(ctx, roster)
+	}
+	erasure := Outline(plan)
+	erasure.Erased = err == nil
+	return erasure, err
+}
+
+// latecomers returns the children and forks that sessions had between their plan and their tombstones.
+func (c *Client) latecomers(ctx context.Context, erased []protocol.Summary) ([]protocol.Summary, error) {
+	gone := make([]protocol.Summary, len(erased))
+	for i, s := range erased {
+		gone[i] = protocol.Summary{SessionID: s.SessionID, Status: events.Erased}
+	}
+	family, err := c.withOffspring(ctx, gone)
+	return slices.DeleteFunc(family, func(s protocol.Summary) bool { return s.Status == events.Erased }), err
+}
+
+// eraseAll names every session in its first command, so that a crash after that cannot leave some of them out.
+func (c *Client) eraseAll(ctx context.Context, ids []string, actor string) error {
+	erase := func(id string, with []string) error {
+		if _, err := c.complete(ctx, api.Command{SessionID: id, Actor: actor, Erase: &api.EraseOrder{With: with}}); err != nil {
+			return fmt.Errorf("session %s is not yet erased, and kernels will keep trying: %w", id, err)
+		}
+		return nil
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	if err := erase(ids[0], ids[1:]); err != nil {
+		return err
+	}
+	var erasures errgroup.Group
+	erasures.SetLimit(erasuresAtOnce)
+	for _, id := range ids[1:] {
+		erasures.Go(func() error { return erase(id, nil) })
+	}
+	return erasures.Wait()
+}
+
+func (c *Client) finishErasures(ctx context.Context, actor string) error {
+	jobs, err := c.Log.Jobs(ctx, sessionlog.EverySession)
+	if err != nil {
+		return err
+	}
+	var ids []string
+	for _, job := range jobs {
+		if job.ErasedBy != "" {
+			ids = append(ids, job.SessionID)
+		}
+	}
+	slices.Sort(ids)
+	return c.eraseAll(ctx, slices.Compact(ids), actor)
+}
+
+// awaitClean waits until every service that keeps a copy of the log has dealt with all that is in it now.
+func (c *Client) awaitClean(ctx context.Context, roster *presence.Roster) error {
+	end, err := c.Log.End(ctx)
+	for err == nil {
+		services := roster.Services("")
+		i := slices.IndexFunc(services, func(s presence.Service) bool { return s.Clean != nil && *s.Clean < end })
+		if i < 0 && slices.ContainsFunc(services, func(s presence.Service) bool { return s.Clean != nil }) {
+			return nil
+		}
+		if !bus.Sleep(ctx, 20*time.Millisecond) {
+			if err = context.Cause(ctx); i >= 0 {
+				err = fmt.Errorf("the log is erased, but the %s on %s has yet to drop its copy: %w", services[i].Name, services[i].Host, err)
+			}
+		}
+	}
+	return err
+}

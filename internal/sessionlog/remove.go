@@ -1,0 +1,114 @@
+package sessionlog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/reel/reel/pkg/events"
+)
+
+// removeTimeout allows for the server to rewrite a whole block of its store, as it does for each message that it overwrites.
+const removeTimeout = time.Minute
+
+func chunkSubject(id string) string { return "reel.chunk." + id }
+
+// Purge removes the commits and chunks that an archive's stub stands for.
+func (l *Log) Purge(ctx context.Context, stub Commit) error {
+	ctx, cancel := context.WithTimeout(ctx, removeTimeout)
+	defer cancel()
+	err := l.stream.Purge(ctx, jetstream.WithPurgeSubject(Subject(stub.SessionID)), jetstream.WithPurgeSequence(stub.Stream))
+	if last := stub.Stub.Archive.Chunks; err == nil && last > 0 {
+		err = l.chunks.Purge(ctx, jetstream.WithPurgeSubject(chunkSubject(stub.SessionID)), jetstream.WithPurgeSequence(last+1))
+	}
+	return err
+}
+
+// AppendTombstone ends a session, provided that last is still its last commit.
+// It needs neither the session's archive nor an undamaged log, since no fault may stand in the way of an erasure.
+func (l *Log) AppendTombstone(ctx context.Context, last Commit, actor string) error {
+	commits, err := l.walk(ctx, last, 0)
+	if err != nil {
+		return err
+	}
+	var at Position
+	stub := Stub{First: last.Stream}
+	if len(commits) > 0 && commits[0].Archived() {
+		stub, at.Head = Stub{First: commits[0].Stub.First, Emitters: commits[0].Stub.Emitters}, commits[0].Stub.Archive.Head
+	} else if len(commits) > 0 {
+		stub.First = commits[0].Stream
+	}
+	records, err := l.recordsOf(ctx, commits, &at)
+	if _, damaged := errors.AsType[*events.CorruptError](err); err != nil && !damaged {
+		return err
+	}
+	if stub.noteEmitters(records); at.Stream != last.Stream {
+		stub.Emitters = []string{anyone}
+		if head, err := l.headOf(ctx, last); err == nil {
+			at.Head = head
+		}
+	}
+	line, err := events.Seal(nil, &events.Event{
+		SessionID: last.SessionID, Seq: max(at.Seq, 1) + 1, Time: time.Now().Truncate(time.Microsecond), Actor: actor, Input: true,
+		Payload: &events.SessionErased{Previous: at.Hash},
+	}, at.Hash)
+	if err != nil {
+		return err
+	}
+	return l.appendStub(last, events.Erased, stub, line)
+}
+
+// Scrub has the server overwrite and delete every commit and chunk before a tombstone.
+// An archive's stub goes only after remove has dealt with its file, which nothing else names.
+func (l *Log) Scrub(ctx context.Context, tombstone Commit, remove func(file string) error) error {
+	id := tombstone.SessionID
+	for {
+		commit, err := l.following(ctx, Subject(id), 0)
+		if err == nil && (commit.Stream == 0 || commit.Stream == tombstone.Stream) {
+			break
+		}
+		if err == nil && commit.Archived() {
+			err = remove(commit.Stub.Archive.File)
+		}
+		if err == nil {
+			err = overwrite(ctx, l.stream, commit.Stream)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for {
+		chunk, err := l.chunks.GetMsg(ctx, 1, jetstream.WithGetMsgSubject(chunkSubject(id)))
+		if unreadable(err) {
+			return l.checkScrubbed(ctx, id)
+		}
+		if err == nil {
+			err = overwrite(ctx, l.chunks, chunk.Sequence)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func overwrite(ctx context.Context, stream jetstream.Stream, sequence uint64) error {
+	ctx, cancel := context.WithTimeout(ctx, removeTimeout)
+	defer cancel()
+	return stream.SecureDeleteMsg(ctx, sequence)
+}
+
+// checkScrubbed goes by the server's counts, since it also says that it has no message when it is stopping or cannot read one.
+func (l *Log) checkScrubbed(ctx context.Context, id string) error {
+	commits, err := l.count(ctx, id)
+	if err != nil {
+		return err
+	}
+	chunks, err := l.info(ctx, ChunkStream, jetstream.WithSubjectFilter(chunkSubject(id)))
+	if err == nil && (commits != 1 || len(chunks.State.Subjects) > 0) {
+		err = fmt.Errorf("the NATS server has messages of session %s that it cannot read, and so cannot overwrite", id)
+	}
+	return err
+}

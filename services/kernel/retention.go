@@ -1,0 +1,79 @@
+package kernel
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/reel/reel/internal/api"
+	"github.com/reel/reel/internal/session"
+	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// answerWithin is how long a command waits for its job, before its sender is told to ask again.
+const answerWithin = time.Second
+
+// retain starts to archive or erase a session, or joins the job that an earlier copy of the command started.
+func (k *Kernel) retain(command *api.Command, outcome *api.Outcome) error {
+	id := command.SessionID
+	if !k.share.owns(protocol.Partition(id)) {
+		return errMoved
+	}
+	key, job := id, func() (*protocol.Archived, error) { return nil, k.erase(command) }
+	if order := command.Archive; order != nil {
+		key, job = fmt.Sprint(id, " to ", order.To), func() (*protocol.Archived, error) {
+			result, err := k.keeper.Archive(k.ctx, id, order.To, order.IdleSince)
+			return &result, err
+		}
+	}
+	done := k.jobs.DoChan(key, func() (any, error) {
+		if !k.begin() {
+			return nil, errMoved
+		}
+		defer k.tasks.Done()
+		return job()
+	})
+	select {
+	case result := <-done:
+		outcome.Archived, _ = result.Val.(*protocol.Archived)
+		return result.Err
+	case <-time.After(answerWithin):
+		outcome.Pending = true
+		return nil
+	}
+}
+
+func (k *Kernel) erase(command *api.Command) error {
+	for _, id := range command.Erase.With {
+		if err := events.CheckSessionID(id); err != nil {
+			return protocol.Errorf(protocol.CodeInvalid, "%v", err)
+		}
+	}
+	return k.keeper.Erase(k.ctx, command.SessionID, cmp.Or(command.Actor, session.Actor), command.Erase.With)
+}
+
+// Term implements retention.Sessions.
+func (k *Kernel) Term(partition int) uint64 { return k.share.terms[partition].Load() }
+
+// Seize implements retention.Sessions.
+func (k *Kernel) Seize(id string, commit func() error) error {
+	e := k.acquire(id)
+	defer k.release(e)
+	if err := commit(); err != nil {
+		return err
+	}
+	for _, w := range e.watches {
+		if w.Kind != session.KindChild {
+			_ = k.Bus.Publish(w.Abort(), w.ref(id))
+		}
+	}
+	k.unwatchAll(e)
+	e.Snapshot = nil
+	if err := k.load(e); err != nil || !e.State.Erased {
+		return err
+	}
+	_ = k.Bus.Publish(api.Turns(id), e.State.TurnOf(0))
+	_ = k.Bus.Conn.Publish(api.Commits(id), nil)
+	return nil
+}
