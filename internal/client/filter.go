@@ -44,13 +44,18 @@ func ParseFilter(text func(name string) string) (filter protocol.Filter, err err
 	return filter, err
 }
 
-func parseSince(text string) (time.Time, error) {
-	if number, ok := strings.CutSuffix(text, "d"); ok {
-		if days, err := strconv.ParseUint(number, 10, 16); err == nil {
-			return time.Now().AddDate(0, 0, -int(days)), nil
-		}
+// ParseSpan reads a length of time such as 90m or 30d.
+func ParseSpan(text string) (_ time.Duration, ok bool) {
+	if number, inDays := strings.CutSuffix(text, "d"); inDays {
+		days, err := strconv.ParseUint(number, 10, 16)
+		return time.Duration(days) * 24 * time.Hour, err == nil
 	}
-	if span, err := time.ParseDuration(text); err == nil && span >= 0 {
+	span, err := time.ParseDuration(text)
+	return span, err == nil && span >= 0
+}
+
+func parseSince(text string) (time.Time, error) {
+	if span, ok := ParseSpan(text); ok {
 		return time.Now().Add(-span), nil
 	}
 	for _, layout := range []string{time.RFC3339, time.DateOnly} {

@@ -100,6 +100,7 @@ func (a *app) root() *cobra.Command {
 	group("Read sessions:", a.sessionsCommand(), a.showCommand(), a.exportCommand(), a.importCommand(), a.evalCommand(), a.replayCommand(), a.verifyCommand())
 	group("Watch the fleet:", a.usageCommand(), a.failuresCommand(), a.tailCommand())
 	group("Operate sessions:", a.approveCommand(true), a.approveCommand(false), a.resolveCommand(), a.cancelCommand(), a.feedbackCommand())
+	group("Keep and remove:", a.archiveCommand(), a.eraseCommand())
 	group("Inspect the set-up:", a.configCommand(), a.pluginsCommand(), a.workersCommand(), a.keygenCommand())
 	a.addCompletions(root)
 	return root

@@ -19,6 +19,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reel/reel/internal/node"
+	"github.com/reel/reel/internal/retention"
 	"github.com/reel/reel/internal/suggest"
 	"github.com/reel/reel/internal/telemetry/metrics"
 	"github.com/reel/reel/services/gateway"
@@ -31,6 +32,7 @@ const requestGrace = 20 * time.Second
 func (a *app) serveCommand() *cobra.Command {
 	var listen string
 	var opts node.Options
+	var policy func() (retention.Policy, error)
 	command := &cobra.Command{
 		Use:   "serve [SERVICE...]",
 		Short: "Run services, by default all of them",
@@ -55,6 +57,9 @@ and logged. A second signal stops waiting for them.`,
 			if opts.Services = args; len(args) == 0 {
 				opts.Services = possible
 			}
+			if opts.Retention, err = policy(); err != nil {
+				return err
+			}
 			if a.readsConfig(opts.Services) {
 				if opts.Config, err = a.loadConfig(); err != nil {
 					return err
@@ -69,6 +74,7 @@ and logged. A second signal stops waiting for them.`,
 	command.Flags().StringVar(&listen, "listen", "127.0.0.1:7470", "the `address` of the probes, the metrics, and the gateway's API and console")
 	command.Flags().BoolVar(&opts.DryRun, "dry-run", false, "serve backtests in place of live work: tools check arguments and hooks give verdicts")
 	command.Flags().IntVar(&opts.MaxRunning, "max-running", kernel.DefaultMaxRunning, "the most running sessions of each kernel, before new turns get 429")
+	policy = addRetentionFlags(command)
 	return command
 }
 

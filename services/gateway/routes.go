@@ -46,6 +46,9 @@ func (g *Gateway) routes() []route {
 		pattern: "POST /v1/sessions/{id}/replay", name: "replay", summary: "Decide a session again, and compare",
 		roles: Auditor, endpoint: typed(g.replay), params: parameters{snapshotParam},
 	}, {
+		pattern: "POST /v1/erase", name: "erase", summary: "Erase a session or a user's sessions, with their children and forks",
+		roles: Operator, endpoint: typed(g.erase),
+	}, {
 		pattern: "GET /v1/sessions", name: "listSessions", summary: "List sessions, the latest to start first",
 		roles: staff, endpoint: typed(g.listSessions), params: filters(limitParam, afterPageParam, formatParam), forms: []form{csvForm},
 	}, {

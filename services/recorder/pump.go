@@ -66,7 +66,7 @@ func (p *pump) feed(ctx context.Context, worker *presence.Worker) error {
 		return fmt.Errorf("cannot find its place in the log: %w", err)
 	}
 	f := &feed{pump: p, worker: worker, mark: mark, through: mark.After, ends: shelf.New[sessionlog.Position](knownSessions)}
-	cursor := p.Log.Scan(mark.After, false)
+	cursor := p.Log.Follow(mark.After)
 	defer cursor.Close()
 	for ctx.Err() == nil && f.latestBeat().Ready() {
 		commits, more, err := cursor.Next(ctx)
@@ -111,13 +111,13 @@ func (f *feed) latestBeat() *presence.Worker {
 
 // add puts the wanted events of the next commit in the batch, and sends that whenever it is full.
 func (f *feed) add(ctx context.Context, commit sessionlog.Commit) error {
-	if commit.Stream != f.through+1 { // a consumer passes over a message that it cannot read
+	if commit.Stream != f.through+1 && !commit.AfterRemoval { // a consumer passes over a message that it cannot read
 		f.report(fmt.Sprintf("commits %d to %d of the stream are missing", f.through+1, commit.Stream-1))
 	}
 	records, err := f.read(ctx, commit)
 	if _, corrupt := errors.AsType[*events.CorruptError](err); corrupt || errors.Is(err, sessionlog.ErrUnanchored) {
 		f.report(fmt.Sprintf("commit %d of the stream, in session %s, cannot be verified: %v", commit.Stream, commit.SessionID, err))
-	} else if err != nil {
+	} else if err != nil && !errors.Is(err, sessionlog.ErrErased) {
 		return err
 	}
 	for i := range records {

@@ -18,20 +18,26 @@ type reader struct {
 	db   *pebble.Snapshot
 	iter *pebble.Iterator
 	err  error
+	done func()
 
 	filter *protocol.Filter
 	search search
 }
 
 func (s *store) read() (_ *reader, err error) {
-	rd := &reader{db: s.NewSnapshot()}
+	s.reading.RLock()
+	rd := &reader{db: s.NewSnapshot(), done: s.reading.RUnlock}
 	if rd.iter, err = rd.db.NewIter(nil); err != nil {
+		defer rd.done()
 		return nil, errors.Join(err, rd.db.Close())
 	}
 	return rd, nil
 }
 
-func (rd *reader) close() { _, _ = rd.iter.Close(), rd.db.Close() }
+func (rd *reader) close() {
+	_, _ = rd.iter.Close(), rd.db.Close()
+	rd.done()
+}
 
 func (rd *reader) fail(err error) { rd.err = cmp.Or(rd.err, err) }
 

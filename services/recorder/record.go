@@ -43,6 +43,8 @@ type row struct {
 	}
 	// forking is set from a fork event to the end of its commit.
 	forking bool
+	// erasing says that this batch has its tombstone.
+	erasing bool
 	// What this batch adds.
 	words    []byte
 	charges  []charge
@@ -78,6 +80,7 @@ func (r *Recorder) record(commits []sessionlog.Commit) (err error) {
 		if err := r.fold(rows[id], commit); err != nil {
 			return err
 		}
+		r.store.dear = r.store.dear || commit.Stub != nil
 	}
 	for _, row := range rows {
 		r.askForSnapshot(row)
@@ -92,6 +95,12 @@ func (s *store) write(rows map[string]*row, checkpoint uint64) error {
 	batch, mark, changes := s.NewBatch(), s.mark, rollups{}
 	defer batch.Close()
 	for _, row := range rows {
+		if row.erasing && row.was.stored {
+			stale, err := s.erase(batch, row)
+			if mark.Stale = append(mark.Stale, stale...); err != nil {
+				return err
+			}
+		}
 		if err := errors.Join(row.write(batch), row.writeIndexes(batch)); err != nil {
 			return err
 		}
@@ -104,7 +113,10 @@ func (s *store) write(rows map[string]*row, checkpoint uint64) error {
 	if err := changes.write(s, batch); err != nil {
 		return err
 	}
-	mark.Checkpoint = checkpoint
+	if mark.Checkpoint = checkpoint; len(mark.Stale) > 0 {
+		s.reading.Lock()
+		defer s.reading.Unlock()
+	}
 	return s.commit(batch, mark)
 }
 
@@ -132,8 +144,13 @@ func (row *row) write(batch *pebble.Batch) error {
 }
 
 func (r *Recorder) fold(row *row, commit sessionlog.Commit) error {
+	if commit.Erased() {
+		*row = emptied(row)
+	}
 	summary := &row.Summary
-	row.NeedsKernel = commit.NeedsKernel()
+	if row.NeedsKernel, summary.Archive = commit.NeedsKernel(), ""; commit.Archived() {
+		summary.Archive = commit.Stub.Archive.File
+	}
 	if summary.Status, row.Last = commit.Status, commit.Stream; summary.Damage != "" {
 		return nil
 	}
@@ -143,7 +160,7 @@ func (r *Recorder) fold(row *row, commit sessionlog.Commit) error {
 		r.Logger.Error("the log is damaged", "session", damage.SessionID, "seq", damage.Seq, "reason", damage.Reason)
 		r.damaged.Inc()
 		summary.Damage = damage.Error()
-	} else if err != nil {
+	} else if err != nil && !errors.Is(err, sessionlog.ErrErased) {
 		return err
 	}
 	for i := range records {
@@ -176,6 +193,8 @@ func summarize(s *protocol.Summary, e *events.Event) {
 		if p.Parent != nil {
 			s.Parent = p.Parent.SessionID
 		}
+	case *events.SessionErased:
+		s.StartedAt = e.Time
 	case *events.UserMessage:
 		if s.Title == "" {
 			s.Title = strings.Join(strings.Fields(fmt.Sprintf("%.80s", p.Content)), " ")

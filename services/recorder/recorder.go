@@ -59,6 +59,8 @@ type Recorder struct {
 	// cursor is a lock too: whoever takes it may record.
 	cursor     chan *sessionlog.Cursor
 	checkpoint atomic.Uint64
+	// clean is the last checkpoint at which no file held anything of an erased session.
+	clean atomic.Uint64
 	// due holds the sessions that want a new snapshot.
 	due chan string
 
@@ -74,10 +76,10 @@ func Start(ctx context.Context, opts Options) (_ *Recorder, err error) {
 	}
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	r.damaged = metrics.Damaged(nil, Name)
-	r.cursor <- r.Log.Scan(after, false)
+	r.cursor <- r.Log.Follow(after)
 	r.checkpoint.Store(after)
 	if err = r.listen(); err == nil {
-		r.beacon, err = presence.Announce(r.Bus, Name, r.Guest)
+		r.beacon, err = presence.AnnounceCopy(r.Bus, Name, r.Guest)
 	}
 	if err != nil {
 		r.Stop()
@@ -115,6 +117,7 @@ func (r *Recorder) follow() {
 	const everything = ^uint64(0)
 	for failures := 0; ; {
 		err := r.catchUp(r.ctx, everything)
+		r.beacon.SetClean(r.clean.Load())
 		if failures++; err == nil {
 			failures = 0
 		} else if failures == 10 && r.ctx.Err() == nil {
@@ -131,7 +134,12 @@ func (r *Recorder) catchUp(ctx context.Context, through uint64) (err error) {
 	for more := true; more && err == nil && r.Checkpoint() < through; {
 		select {
 		case cursor := <-r.cursor:
-			more, err = r.recordBatch(cursor)
+			if more, err = r.recordBatch(cursor); err == nil {
+				err = r.store.scrub(r.ctx)
+			}
+			if err == nil {
+				r.clean.Store(r.Checkpoint())
+			}
 			r.cursor <- cursor
 		case <-ctx.Done():
 		}

@@ -57,5 +57,10 @@ func (r *Recorder) takeSnapshot(id string) error {
 	if data, err = s.Encode(); err != nil {
 		return err
 	}
+	r.store.reading.RLock()
+	defer r.store.reading.RUnlock()
+	if row, err := loadRow(r.store, id); err != nil || row != nil && row.Summary.Status == events.Erased {
+		return err
+	}
 	return r.store.Set(keySnapshot(id), data, pebble.NoSync)
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -21,6 +22,8 @@ type mark struct {
 	Log        string
 	Checkpoint uint64
 	Tail       tail
+	// Stale lists keys whose old values were an erased session's, and may still be in files.
+	Stale []keyRange `json:",omitempty"`
 }
 
 // store is the Pebble database. It has no write-ahead log, because the session log is one:
@@ -31,6 +34,10 @@ type store struct {
 	// mark is the latest written, and opened the checkpoint that was on disk at the start.
 	mark   mark
 	opened uint64
+	// dear says that to record the same commits again would take an archive, or a rewriting of files.
+	dear bool
+	// reading is held by whoever could keep an erased session's values alive: Pebble drops none that an open snapshot sees.
+	reading sync.RWMutex
 	// sieve is room for the one being made.
 	sieve []uint64
 }
@@ -114,7 +121,7 @@ func (s *store) commit(batch *pebble.Batch, m mark) error {
 
 func (s *store) close() {
 	// A few commits are quicker to read again than to flush.
-	if s.mark.Checkpoint-s.opened >= 100 {
+	if s.mark.Checkpoint-s.opened >= 100 || s.dear {
 		if flushed, err := s.AsyncFlush(); err == nil {
 			select {
 			case <-flushed:
