@@ -79,6 +79,11 @@ func (c *Client) Agents(ctx context.Context) ([]protocol.Model, error) {
 	return list.Data, err
 }
 
+// Erase removes a session or a user's sessions for good, with their children and forks, and returns once that is done.
+func (c *Client) Erase(ctx context.Context, r protocol.EraseRequest) (protocol.Erasure, error) {
+	return fetch[protocol.Erasure](ctx, c, post("/erase", r))
+}
+
 // Tail yields the events of the sessions that pass a filter as they happen, or from its Since: all, or those of some types.
 // After a lost connection it misses none, but may repeat the last few.
 func (c *Client) Tail(ctx context.Context, filter Filter, types ...events.Type) iter.Seq2[events.Event, error] {
