@@ -126,3 +126,24 @@ func TestCommandsReadRecordingsHonestly(t *testing.T) {
 	}
 	contains(t, site.Run("show", "recent/").Stdout, "snapshot of seq 1 to", "refund 10")
 }
+
+func TestAnErasedSessionLeavesTheRecordingsAndStillVerifies(t *testing.T) {
+	t.Parallel()
+	site, server := auditedSite(t)
+	server.Stop()
+	site.Run("erase", "ann", "--yes").Expect(0)
+	contains(t, site.Run(withHeads("--all")...).Expect(0).Stdout, "session ann was erased", "the erasure is NOT signed")
+	site.Run(withHeads("--all", "--strict")...).Expect(1)
+
+	site.Serve()
+	tombstone := site.Events("ann")[0]
+	for _, dir := range []string{"heads", "full", "ends", "recent"} {
+		harness.Eventually(t, dir+" has the tombstone", func() bool { return strings.Contains(string(site.Recorded(dir)), tombstone.Hash) })
+		if dir != "heads" {
+			equal(t, "ann's lines in "+dir, strings.Count(string(site.Recorded(dir)), `"session_id":"ann"`), 1)
+		}
+	}
+	for _, what := range []string{"--all", "full/"} {
+		contains(t, site.Run(withHeads(what, "--strict")...).Expect(0).Stdout, "the erasure is signed", "2 verified, 0 damaged; 1 erased")
+	}
+}
