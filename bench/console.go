@@ -18,7 +18,9 @@ type browser struct {
 
 func (s *server) signIn() browser {
 	b := browser{s, &http.Client{Jar: must(cookiejar.New(nil)), Transport: web.Client.Transport}}
-	check(must(b.client.PostForm(s.url+"/console/signin", url.Values{"token": {web.Token}})).Body.Close())
+	response, err := b.client.PostForm(s.url+"/console/signin", url.Values{"token": {web.Token}})
+	check(err)
+	check(response.Body.Close())
 	return b
 }
 

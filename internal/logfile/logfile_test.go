@@ -89,6 +89,19 @@ func TestDamageStaysInItsSession(t *testing.T) {
 	}
 }
 
+func TestDamageNamesItsLine(t *testing.T) {
+	a, b := session(t, "a"), session(t, "b")
+	for _, start := range []string{"", "\uFEFF"} { // the first is read where it is, and the second copied
+		f, err := open(t, start, a[0], b[0], "\n", b[1], a[1], "\r\n", a[2][:60]+"\n", b[2])
+		if err != nil {
+			t.Fatal(err)
+		}
+		if records, err := f.Events("a"); len(records) != 2 || err == nil || !strings.Contains(err.Error(), "line 7 cannot be read") {
+			t.Errorf("got %d events and %v", len(records), err)
+		}
+	}
+}
+
 func TestAFileThatIsNoLog(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                       "no events",

@@ -248,6 +248,7 @@ func (l *Log) Records(ctx context.Context, commit Commit, at *Position) (records
 		return nil, err
 	}
 	id, head := commit.SessionID, at.Head
+	records = make([]events.Record, 0, bytes.Count(body, []byte("\n")))
 	for line := range bytes.Lines(body) {
 		record := events.Record{Line: bytes.TrimSuffix(line, []byte("\n"))}
 		if record.Event, err = events.Decode(record.Line); err == nil && record.SessionID != id {
