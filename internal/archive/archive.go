@@ -33,14 +33,14 @@ func Of(file string) Store {
 	return disk{}
 }
 
-var s3Folder = regexp.MustCompile(`^s3://[a-z0-9][a-z0-9.-]{1,62}(/[\w=-][\w.=-]*)*$`)
+const s3Folder = `^s3://[a-z0-9][a-z0-9.-]+(/[\w=-][\w.=-]*)*$`
 
 // Folder checks a place that a user has named, and returns the name that any process knows it by.
 func Folder(place string) (string, error) {
 	if !strings.Contains(place, "://") {
 		return filepath.Abs(place)
 	}
-	if place = strings.TrimRight(place, "/"); !s3Folder.MatchString(place) {
+	if place = strings.TrimRight(place, "/"); !regexp.MustCompile(s3Folder).MatchString(place) {
 		return "", fmt.Errorf("%.200q is neither a folder nor s3://BUCKET/PREFIX, whose prefix may have letters, digits and any of / . _ - =", place)
 	}
 	return place, nil

@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -28,10 +27,7 @@ func StartS3(t testing.TB) Bucket {
 	site := NewSite(t, "MINIO_ROOT_USER="+user, "MINIO_ROOT_PASSWORD="+password, "MINIO_BROWSER=off", "MINIO_UPDATE=off", "MINIO_CI_CD=1")
 	bucket := Bucket{Name: "archive", Dir: site.Path("data/archive")}
 	must(t, os.MkdirAll(bucket.Dir, 0o700))
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	address := listener.Addr().String()
-	must(t, listener.Close())
+	address := FreeAddresses(t, 1)[0]
 	server := site.StartCommand(exec.Command(minio, "server", "--address", address, filepath.Dir(bucket.Dir)))
 	Eventually(t, "MinIO is ready", func() bool {
 		if server.Exited() {

@@ -211,14 +211,14 @@ func TestAnObserverGetsArchivedEventsAndThenTheTombstone(t *testing.T) {
 	server := site.Serve("-c", "reel.yaml", "-c", "observer.yaml")
 	recorded := func(want string) func() bool {
 		return func() bool {
-			var all string
+			var all strings.Builder
 			paths, _ := filepath.Glob(site.Path("tape/*.jsonl"))
 			for _, path := range paths {
 				data, _ := os.ReadFile(path)                   // it may be being replaced
 				_, lines, _ := strings.Cut(string(data), "\n") // the first says what the file keeps
-				all += lines
+				all.WriteString(lines)
 			}
-			return all == want
+			return all.String() == want
 		}
 	}
 	harness.Eventually(t, "the observer has the session, once", recorded(text(site.Events("a"))))
