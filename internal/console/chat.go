@@ -33,7 +33,7 @@ func (c *Console) chat(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if s.erased() {
-		return show(w, r, erasedPage(s), nil)
+		return showErased(w, r, s)
 	}
 	agent := r.FormValue("agent")
 	if s.agent() != "" {

@@ -66,6 +66,9 @@ func (c *Console) compare(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	if fork.erased() {
+		return showErased(w, r, fork)
+	}
 	e, from := fork.fork()
 	if e == nil {
 		return protocol.Errorf(protocol.CodeNotFound, "session %s is not a fork, so it has no parent to stand beside", fork.id)

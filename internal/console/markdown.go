@@ -21,13 +21,12 @@ import (
 	"github.com/reel/reel/internal/render"
 )
 
-// converter has no parser for HTML, so that stays text.
+// converter has no parser for HTML, which so stays text, nor for link definitions, which can multiply a text's size.
 var converter = sync.OnceValue(func() goldmark.Markdown {
 	blocks := slices.DeleteFunc(parser.DefaultBlockParsers(), func(p util.PrioritizedValue) bool { return p.Value == parser.NewHTMLBlockParser() })
 	inlines := slices.DeleteFunc(parser.DefaultInlineParsers(), func(p util.PrioritizedValue) bool { return p.Value == parser.NewRawHTMLParser() })
 	return goldmark.New(
-		goldmark.WithParser(parser.NewParser(parser.WithBlockParsers(blocks...), parser.WithInlineParsers(inlines...),
-			parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...))),
+		goldmark.WithParser(parser.NewParser(parser.WithBlockParsers(blocks...), parser.WithInlineParsers(inlines...))),
 		goldmark.WithExtensions(extension.Strikethrough, extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
 		goldmark.WithRendererOptions(htmlrenderer.WithHardWraps(), renderer.WithNodeRenderers(util.Prioritized(links{}, 0))),
 	)
@@ -38,6 +37,26 @@ func markdown(text string) templ.Component {
 	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
 		return converter().Convert([]byte(render.Inert(text)), w)
 	})
+}
+
+// affordable reports whether a text can be rendered in time that is in step with its length. The parser
+// takes time by the square of a paragraph's marks, and fills every short row of a table out with cells.
+func affordable(text string) bool {
+	var work, cells, marks, columns int
+	for line := range strings.Lines(text) {
+		if strings.Trim(line, " \t\n") == "" {
+			marks, columns = 0, 0
+		}
+		for _, r := range line {
+			if strings.ContainsRune("*_~`[]<>+-.)", r) {
+				marks++
+				work += marks
+			}
+		}
+		columns = max(columns, strings.Count(line, "|"))
+		cells += columns
+	}
+	return work <= 500*len(text) && cells <= len(text)
 }
 
 // links renders links, and images as links.

@@ -48,12 +48,18 @@ func (c *Console) session(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if v.erased() {
-		return show(w, r, erasedPage(v.story), nil)
+		return showErased(w, r, v.story)
 	}
 	if byHTMX(r) && !r.Form.Has("seen") {
 		w.Header().Set("HX-Replace-Url", v.link(v.selected.Seq, v.tab))
 	}
 	return show(w, r, sessionPage(v), nil)
+}
+
+// showErased shows a tombstone, and has a page that still shows the session load again.
+func showErased(w http.ResponseWriter, r *http.Request, s *story) error {
+	w.Header().Set("HX-Refresh", "true")
+	return show(w, r, erasedPage(s), nil)
 }
 
 func (c *Console) view(r *http.Request) (*sessionView, error) {

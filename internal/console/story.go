@@ -16,13 +16,14 @@ import (
 	"github.com/reel/reel/pkg/protocol"
 )
 
-// cacheBytes bounds the logs that are kept, so that a step of the scrubber reads only what is new.
-const cacheBytes = 64 << 20
+// Logs are kept, so that a step of the scrubber reads only what is new. They are not kept for long, since one may be erased.
+const cacheBytes, cacheLife = 64 << 20, time.Minute
 
 type cachedLog struct {
 	records []events.Record
 	at      sessionlog.Position
 	bytes   int
+	expiry  *time.Timer
 }
 
 // read returns a session's log as Client.Events does.
@@ -41,6 +42,10 @@ func (c *Console) read(ctx context.Context, id string) ([]events.Record, error) 
 	for i := range more {
 		log.bytes += 2*len(more[i].Line) + 256
 	}
+	if log.expiry == nil {
+		log.expiry = time.AfterFunc(cacheLife, func() { c.logs.Take(id) })
+	}
+	log.expiry.Reset(cacheLife)
 	c.logs.Put(id, log, log.bytes)
 	return slices.Clip(log.records), nil
 }

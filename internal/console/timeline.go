@@ -50,6 +50,24 @@ func (t *timeline) x(seq uint64) float64 { return t.edges[seq-t.first] }
 
 func (t *timeline) width(from, to uint64) float64 { return t.x(to+1) - t.x(from) }
 
+// playhead returns where an event is: at the start of what it opens, or the end of what it closes.
+func (t *timeline) playhead(e *events.Record) float64 {
+	if closes(e) {
+		return t.x(e.Seq + 1)
+	}
+	return t.x(e.Seq)
+}
+
+// label returns as much of a bar's label as fits it on a laptop's screen.
+func (t *timeline) label(b bar) string {
+	const charactersAcross = 180
+	room := int(t.width(b.from, b.to)*charactersAcross) - 2
+	if b.strips > 1 || room < min(6, len(b.label)) {
+		return ""
+	}
+	return render.Line(b.label, room)
+}
+
 func (s *story) timeline(first, last uint64) *timeline {
 	t := &timeline{first: first}
 	for seq := first; seq <= last; seq++ {

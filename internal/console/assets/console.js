@@ -8,9 +8,15 @@ function refresh() {
   for (const part of document.querySelectorAll("[data-live]")) part.dispatchEvent(new Event("refresh"));
 }
 
+// Nothing moves under selected text, or under a pointer that is about to decide on a call.
 setInterval(() => {
-  if (!document.hidden && getSelection().isCollapsed) refresh();
+  if (!document.hidden && getSelection().isCollapsed && !document.querySelector(".decision button:hover")) refresh();
 }, refreshEvery);
+
+// The second half of a double click would land on the next call, which has moved up by then.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest(".decision button")) event.preventDefault();
+});
 
 document.addEventListener("htmx:after:request", ({ detail: { ctx } }) => {
   if (ctx.request.method === "GET") return;
