@@ -1,5 +1,5 @@
 # `tilt up` runs the fleet of deploy/k8s with the support example, which needs no key.
-# The API is then on port 7470, with the token in .tilt/secrets/api-tokens/root, and Jaeger on 16686.
+# The API and the console are then on port 7470, with the token in .tilt/secrets/api-tokens/root, and Jaeger on 16686.
 # Saving a Go file restarts the services inside their pods. Saving a config rolls the pods that use it.
 version_settings(check_updates=False, constraint='>=0.33.0')
 

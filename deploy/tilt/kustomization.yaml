@@ -3,6 +3,9 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [../k8s]
 patches:
+  - target: {kind: Deployment, name: gateway}
+    patch: |
+      - {op: add, path: /spec/template/spec/containers/0/env/-, value: {name: REEL_JAEGER_URL, value: "http://localhost:16686"}}
   - target: {kind: HorizontalPodAutoscaler}
     patch: |
       $patch: delete

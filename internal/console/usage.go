@@ -5,6 +5,7 @@ import (
 	"math"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -107,11 +108,11 @@ func (c *column) sum(n int) (total float64) {
 }
 
 func (c *chart) title(col *column) string {
-	title := col.day.Format("Mon 2 Jan")
+	parts := []string{col.day.Format("Mon 2 Jan")}
 	for i, s := range c.series {
-		title += " · " + s.name + " " + compact(col.values[i])
+		parts = append(parts, s.name+" "+compact(col.values[i]))
 	}
-	return title
+	return strings.Join(parts, " · ")
 }
 
 // chart covers the filter's span, or else the days with usage, and at least a week.
