@@ -32,9 +32,12 @@ type Follower struct {
 	subs   []*nats.Subscription
 	at     sessionlog.Position
 
-	// open is the model request in flight, and shown the last delta passed on for it.
-	open  protocol.Ref
-	shown *protocol.Delta
+	// open is the model request in flight, shown the last delta taken for it, and passed how many were passed on.
+	open   protocol.Ref
+	shown  *protocol.Delta
+	passed int
+	// streaming says that a delta was taken since the last poll.
+	streaming bool
 }
 
 // Follow starts to watch a session, which need not exist yet.
@@ -67,7 +70,7 @@ func (f *Follower) Updates(ctx context.Context) iter.Seq2[Update, error] {
 	return func(yield func(Update, error) bool) {
 		poll, done, over := time.Tick(pollEvery), ctx.Done(), error(nil)
 		reading := context.WithoutCancel(ctx)
-		for updates, err := f.read(reading); ; {
+		for updates, err := f.read(reading, nil); ; {
 			for _, update := range updates {
 				if !yield(update, nil) {
 					return
@@ -79,19 +82,25 @@ func (f *Follower) Updates(ctx context.Context) iter.Seq2[Update, error] {
 			}
 			select {
 			case msg := <-f.inbox:
-				updates, err = f.receive(reading, msg)
+				updates, err = f.receive(reading, msg, nil)
+				for backlog := len(f.inbox); backlog > 0 && err == nil; backlog-- {
+					updates, err = f.receive(reading, <-f.inbox, updates)
+				}
 			case <-poll:
-				updates, err = f.read(reading)
-				updates = append(updates, Update{})
+				if updates, err = nil, nil; !f.streaming { // a lost notice can wait for the reply's end
+					updates, err = f.read(reading, nil)
+				}
+				updates, f.streaming = append(updates, Update{}), false
 			case <-done:
-				updates, err = f.read(reading)
+				updates, err = f.read(reading, nil)
 				over = ctx.Err()
 			}
 		}
 	}
 }
 
-func (f *Follower) read(ctx context.Context) (updates []Update, err error) {
+// read appends the new events to updates.
+func (f *Follower) read(ctx context.Context, updates []Update) ([]Update, error) {
 	records, err := f.client.Log.Read(ctx, f.id, &f.at)
 	for i := range records {
 		switch e := &records[i]; p := e.Payload.(type) {
@@ -109,24 +118,35 @@ func (f *Follower) read(ctx context.Context) (updates []Update, err error) {
 	return updates, err
 }
 
-func (f *Follower) receive(ctx context.Context, msg *nats.Msg) (updates []Update, err error) {
+// receive appends what a message means to updates.
+func (f *Follower) receive(ctx context.Context, msg *nats.Msg, updates []Update) (_ []Update, err error) {
 	var delta protocol.Delta
 	if json.Unmarshal(msg.Data, &delta) != nil { // the notice of a commit
-		return f.read(ctx)
+		return f.read(ctx, updates)
 	}
 	if delta.Index == 0 && delta.Ref != f.open { // it may have overtaken the notice of its request
-		updates, err = f.read(ctx)
+		updates, err = f.read(ctx, updates)
 	}
 	switch {
 	case delta.Ref != f.open:
 		return updates, err
 	case delta.Index == 0:
-		updates = f.retract(updates)
+		updates, f.passed = f.retract(updates), 0
 	case f.shown == nil || f.shown.Nonce != delta.Nonce || f.shown.Index+1 != delta.Index:
 		return updates, err // some were missed: the response will bring the rest
 	}
-	f.shown = &delta
-	return append(updates, Update{Delta: &delta}), err
+	f.shown, f.streaming = &delta, true
+	return f.pass(updates, delta), err
+}
+
+// pass joins a delta to the one before it, if that is still to be yielded. So a follower that is behind catches up in fewer writes.
+func (f *Follower) pass(updates []Update, delta protocol.Delta) []Update {
+	if n := len(updates); n > 0 && updates[n-1].Delta != nil && updates[n-1].Delta.Join(delta.Delta) {
+		return updates
+	}
+	delta.Index = f.passed
+	f.passed++
+	return append(updates, Update{Delta: &delta})
 }
 
 func (f *Follower) retract(updates []Update) []Update {

@@ -31,6 +31,19 @@ type Delta struct {
 	Reasoning string `json:"reasoning,omitzero"`
 }
 
+// maxJoined keeps a joined delta small, and the copying linear.
+const maxJoined = 2 << 10
+
+// Join appends the next delta to d, if both are short and of one kind, and reports whether it did.
+func (d *Delta) Join(next Delta) bool {
+	text, reasoning := len(d.Text)+len(next.Text), len(d.Reasoning)+len(next.Reasoning)
+	if text > 0 && reasoning > 0 || text+reasoning > maxJoined {
+		return false
+	}
+	d.Text, d.Reasoning = d.Text+next.Text, d.Reasoning+next.Reasoning
+	return true
+}
+
 // Memo holds whatever an adapter remembers about one conversation.
 type Memo struct {
 	Value any

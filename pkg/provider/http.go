@@ -35,6 +35,7 @@ func (e *Endpoint) exchange(ctx context.Context, body body, decoder Decoder, rep
 		return err
 	}
 	defer response.Body.Close()
+	defer reply.flush()
 
 	switch {
 	case response.StatusCode/100 != 2:
@@ -55,7 +56,7 @@ func (e *Endpoint) exchange(ctx context.Context, body body, decoder Decoder, rep
 }
 
 func readStream(body io.ReadCloser, decoder Decoder, reply *Reply) error {
-	stream := newEventReader(body, maxWire)
+	stream := newEventReader(flushing{body, reply}, maxWire)
 	for {
 		event, err := stream.next()
 		switch {
@@ -75,6 +76,7 @@ func readStream(body io.ReadCloser, decoder Decoder, reply *Reply) error {
 		case err != nil:
 			return err
 		case last:
+			reply.flush()
 			drain(body)
 			return nil
 		}
@@ -82,6 +84,17 @@ func readStream(body io.ReadCloser, decoder Decoder, reply *Reply) error {
 			return err
 		}
 	}
+}
+
+// flushing shows what has arrived of a reply before it waits for more.
+type flushing struct {
+	body  io.Reader
+	reply *Reply
+}
+
+func (f flushing) Read(p []byte) (int, error) {
+	f.reply.flush()
+	return f.body.Read(p)
 }
 
 // drain reads on to the end of a body, which lets its connection be used again.

@@ -35,6 +35,7 @@ type Reply struct {
 	size, kept      int
 	format          string
 	emit            func(plugin.Delta)
+	unshown         plugin.Delta
 	streamed        bool
 }
 
@@ -69,9 +70,20 @@ func (r *Reply) show(delta plugin.Delta) int {
 	size := len(delta.Text) + len(delta.Reasoning)
 	r.size += size
 	if r.streamed && size > 0 && r.size <= events.MaxValue {
-		r.emit(delta)
+		if !r.unshown.Join(delta) {
+			r.flush()
+			r.unshown = delta
+		}
 	}
 	return size
+}
+
+// flush emits the fragments that arrived together as one delta.
+func (r *Reply) flush() {
+	if r.unshown != (plugin.Delta{}) {
+		r.emit(r.unshown)
+		r.unshown = plugin.Delta{}
+	}
 }
 
 // AddCall starts a tool call.

@@ -1,0 +1,40 @@
+package client
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
+
+	"github.com/reel/reel/pkg/plugin"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+func TestABacklogOfDeltasIsJoinedAndNumberedWithoutGaps(t *testing.T) {
+	f := &Follower{open: protocol.Ref{SessionID: "s", Seq: 5, Attempt: 1}}
+	var updates []Update
+	for _, delta := range []protocol.Delta{
+		{Nonce: "a", Index: 0, Delta: plugin.Delta{Reasoning: "hm"}},
+		{Nonce: "a", Index: 1, Delta: plugin.Delta{Text: "one "}},
+		{Nonce: "a", Index: 2, Delta: plugin.Delta{Text: "two "}},
+		{Nonce: "a", Index: 4, Delta: plugin.Delta{Text: "after a gap"}},
+		{Nonce: "b", Index: 0, Delta: plugin.Delta{Text: "again "}},
+		{Nonce: "b", Index: 1, Delta: plugin.Delta{Text: "now"}},
+	} {
+		delta.Ref = f.open
+		data, _ := json.Marshal(&delta)
+		updates, _ = f.receive(t.Context(), &nats.Msg{Data: data}, updates)
+	}
+	var got string
+	for _, u := range updates {
+		if u.Delta == nil {
+			got += fmt.Sprintf("[retract %d]", u.Retract)
+		} else {
+			got += fmt.Sprintf("[%d %s%s]", u.Delta.Index, u.Delta.Reasoning, u.Delta.Text)
+		}
+	}
+	if want := "[0 hm][1 one two ][retract 5][0 again now]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
