@@ -100,7 +100,7 @@ func show(ctx context.Context, follower *client.Follower, live *render.Live, out
 			} else {
 				live.Recall(e)
 			}
-			if mine && e.Type() == events.TypeTurnEnd {
+			if mine && e.Type() == events.TypeTurnEnd || e.IsTombstone() {
 				return
 			}
 		case !visible:
@@ -144,6 +144,8 @@ func (a *app) conclude(turn protocol.Turn, named bool, err error) error {
 		return nil
 	case turn.Status == events.Cancelled:
 		fmt.Fprintf(a.err, "Session %s: the turn was cancelled.\n", id)
+	case turn.Status == events.Erased:
+		fmt.Fprintf(a.err, "Session %s was erased, which ended the turn.\n", id)
 	default:
 		a.complain("session " + id + ": " + turn.Error)
 	}

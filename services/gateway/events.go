@@ -25,8 +25,10 @@ func (g *Gateway) getEvents(r *request) error {
 		return err
 	}
 	r.w.Header().Set("Content-Type", jsonLines)
-	for _, record := range records[min(after, uint64(len(records))):] {
-		_, _ = fmt.Fprintf(r.w, "%s\n", record.Line)
+	for _, record := range records {
+		if record.Seq > after { // a tombstone is alone, whatever its seq
+			_, _ = fmt.Fprintf(r.w, "%s\n", record.Line)
+		}
 	}
 	return nil
 }
