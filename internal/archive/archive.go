@@ -37,13 +37,18 @@ const s3Folder = `^s3://[a-z0-9][a-z0-9.-]+(/[\w=-][\w.=-]*)*$`
 
 // Folder checks a place that a user has named, and returns the name that any process knows it by.
 func Folder(place string) (string, error) {
-	if !strings.Contains(place, "://") {
+	// Taken as folders, these two slips would put archives where nobody looks, or backs up.
+	if place == "~" || strings.HasPrefix(place, "~/") {
+		return "", fmt.Errorf("no shell has expanded the ~ of %.200q: write the folder in full", place)
+	}
+	if !strings.Contains(place, "://") && !strings.HasPrefix(strings.ToLower(place), "s3:") {
 		return filepath.Abs(place)
 	}
-	if place = strings.TrimRight(place, "/"); !regexp.MustCompile(s3Folder).MatchString(place) {
+	bucket := strings.TrimRight(place, "/")
+	if !regexp.MustCompile(s3Folder).MatchString(bucket) {
 		return "", fmt.Errorf("%.200q is neither a folder nor s3://BUCKET/PREFIX, whose prefix may have letters, digits and any of / . _ - =", place)
 	}
-	return place, nil
+	return bucket, nil
 }
 
 // Probe proves that files can be written to a folder, and removed from it. It creates the folder.

@@ -89,7 +89,11 @@ or has a call of unknown outcome stays.`,
 }
 
 func (a *app) archive(ctx context.Context, c *client.Client, ids []string, order api.ArchiveOrder) (err error) {
-	named := len(ids) > 0
+	named, seen := len(ids) > 0, map[string]bool{}
+	ids = slices.DeleteFunc(ids, func(id string) (again bool) {
+		again, seen[id] = seen[id], true
+		return again
+	})
 	if !named {
 		if ids, err = idleSessions(ctx, c, order.IdleSince); err != nil {
 			return err
