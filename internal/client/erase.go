@@ -88,8 +88,9 @@ func Outline(plan []protocol.Summary) (erasure protocol.Erasure) {
 }
 
 // Erase erases a plan's sessions, and any child or fork that they have had since. It also finishes every erasure that was cut
-// short, whose sessions no plan can find any more. It returns once no live recorder or memory holds anything of them.
-func (c *Client) Erase(ctx context.Context, plan []protocol.Summary, actor string) (protocol.Erasure, error) {
+// short, whose sessions no plan can find any more. It returns once no live recorder, memory or observer that erases holds anything of them.
+// waiting is told of each of those that keeps it waiting.
+func (c *Client) Erase(ctx context.Context, plan []protocol.Summary, actor string, waiting func(holder string)) (protocol.Erasure, error) {
 	roster, err := presence.Watch(c.Bus, nil)
 	if err != nil {
 		return protocol.Erasure{}, err
@@ -107,7 +108,7 @@ func (c *Client) Erase(ctx context.Context, plan []protocol.Summary, actor strin
 	err = c.finishErasures(ctx, actor)
 	if err == nil {
 		bus.Sleep(ctx, time.Until(allHeard))
-		err = c.awaitClean(ctx, roster)
+		err = c.awaitClean(ctx, roster, waiting)
 	}
 	erasure := Outline(plan)
 	erasure.Erased = err == nil
@@ -159,22 +160,4 @@ func (c *Client) finishErasures(ctx context.Context, actor string) error {
 	}
 	slices.Sort(ids)
 	return c.eraseAll(ctx, slices.Compact(ids), actor)
-}
-
-// awaitClean waits until every service that keeps a copy of the log has dealt with all that is in it now.
-func (c *Client) awaitClean(ctx context.Context, roster *presence.Roster) error {
-	end, err := c.Log.End(ctx)
-	for err == nil {
-		services := roster.Services("")
-		i := slices.IndexFunc(services, func(s presence.Service) bool { return s.Clean != nil && *s.Clean < end })
-		if i < 0 && slices.ContainsFunc(services, func(s presence.Service) bool { return s.Clean != nil }) {
-			return nil
-		}
-		if !bus.Sleep(ctx, 20*time.Millisecond) {
-			if err = context.Cause(ctx); i >= 0 {
-				err = fmt.Errorf("the log is erased, but the %s on %s has yet to drop its copy: %w", services[i].Name, services[i].Host, err)
-			}
-		}
-	}
-	return err
 }

@@ -22,7 +22,7 @@ func (p *Plugin) Offer() protocol.Offer {
 	manifest := p.Factory.Manifest
 	return protocol.Offer{
 		Use: manifest.Name, Version: manifest.Version, Timeout: events.Duration(p.Timeout), Retries: p.Retries,
-		Requires: manifest.Requires, Price: p.Price, Points: manifest.Points, Since: p.Since, Digest: p.Digest(),
+		Requires: manifest.Requires, Price: p.Price, Points: manifest.Points, Since: p.Since, Erases: manifest.Erases, Digest: p.Digest(),
 	}
 }
 

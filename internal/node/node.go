@@ -57,6 +57,8 @@ type Options struct {
 	Services []string
 	// Guest marks a passing command. On an outside server, it brings only what the fleet there lacks.
 	Guest bool
+	// Observe has a guest bring its config's observers, which it otherwise leaves to a server.
+	Observe bool
 	// DryRun has its workers serve backtests in place of live work.
 	DryRun bool
 	// MaxRunning is the kernel's limit on sessions with work in flight.
@@ -203,6 +205,9 @@ func (n *Node) startRecorder(ctx context.Context) {
 func (n *Node) Replayer() *replayer.Replayer {
 	return &replayer.Replayer{Bus: n.broker.Bus, Log: n.Client.Log, Machine: n.Machine}
 }
+
+// observes reports whether the node runs observers.
+func (n *Node) observes() bool { return !n.opts.Guest || n.opts.Observe }
 
 // visiting reports whether the node is a guest on an outside server.
 func (n *Node) visiting() bool { return n.opts.Guest && n.opts.Broker.URL != "" }

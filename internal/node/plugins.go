@@ -92,7 +92,7 @@ func (n *Node) initPlugins(cfg *config.Config) (_ *generation, err error) {
 
 func (n *Node) wants(p *config.Plugin) bool {
 	if manifest := p.Factory.Manifest; manifest.Pure() || n.opts.DryRun && !worker.Rehearses(manifest.Kind) ||
-		n.opts.Guest && manifest.Kind == plugin.KindObserver {
+		!n.observes() && manifest.Kind == plugin.KindObserver {
 		return false
 	}
 	address := p.Address()

@@ -55,9 +55,7 @@ func (n *Node) services(g *generation, s *slot) (services []worker.Service) {
 	}
 	switch base.Kind {
 	case plugin.KindModel:
-		service := base
-		service.Handle = modelworker.Handler(instance.(plugin.Model))
-		services = append(services, service)
+		services = append(services, modelworker.Service(base, instance.(plugin.Model)))
 	case plugin.KindTool:
 		services = append(services, base.WithTools(toolworker.Toolset(instance.(plugin.Tool), settings)))
 	case plugin.KindHook:
@@ -73,7 +71,7 @@ func (n *Node) services(g *generation, s *slot) (services []worker.Service) {
 		service.Address = protocol.Address{Kind: plugin.KindCapability, Name: name}
 		services = append(services, service)
 	}
-	if types := manifest.Subscribes; len(types) > 0 && !n.opts.Guest {
+	if types := manifest.Subscribes; len(types) > 0 && n.observes() {
 		if selective, ok := instance.(plugin.Selective); ok && selective.Subscribes() != nil {
 			types = selective.Subscribes()
 		}

@@ -39,6 +39,16 @@ type Service struct {
 	Gone      bool      `json:"gone,omitzero"`
 	// Clean is set by a service that keeps a copy of the log. It has nothing of a session whose tombstone is at or before that stream sequence.
 	Clean *uint64 `json:"clean,omitzero"`
+	// Feeds says how far a recorder has brought each observer that erases.
+	Feeds map[string]Feed `json:"feeds,omitempty"`
+}
+
+// Feed is an observer's progress.
+type Feed struct {
+	// Through is the stream sequence of the last commit that it has dealt with.
+	Through uint64 `json:"through"`
+	// Problem says why it has got no further, if it has failed.
+	Problem string `json:"problem,omitzero"`
 }
 
 // NewID returns an id for a replica or a worker.
@@ -73,6 +83,7 @@ func AnnounceCopy(b *bus.Bus, name string, guest bool) (*Beacon, error) {
 func announce(b *bus.Bus, name string, guest bool, clean *uint64) (*Beacon, error) {
 	beacon := &Beacon{bus: b, stop: make(chan struct{}), self: Service{
 		Name: name, ID: NewID(), Host: Host(), Version: version.String(), Guest: guest, StartedAt: time.Now().UTC(), Clean: clean,
+		Feeds: map[string]Feed{},
 	}}
 	for _, subject := range []string{protocol.RollCall, probeSubject + name} {
 		sub, err := b.Subscribe(subject, func(msg *nats.Msg) {
@@ -108,6 +119,15 @@ func (b *Beacon) SetClean(through uint64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.self.Clean = &through
+}
+
+// SetFeed sets what its next beats say of an observer. The zero Feed says nothing.
+func (b *Beacon) SetFeed(observer string, feed Feed) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.self.Feeds[observer] = feed; feed == (Feed{}) {
+		delete(b.self.Feeds, observer)
+	}
 }
 
 func (b *Beacon) beat(last bool) {

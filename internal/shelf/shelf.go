@@ -36,6 +36,17 @@ func (s *Shelf[V]) Take(key string) V {
 	return found.value
 }
 
+// Drop removes the values whose keys match.
+func (s *Shelf[V]) Drop(match func(key string) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, key := range s.items.Keys() {
+		if match(key) {
+			s.items.Remove(key)
+		}
+	}
+}
+
 // Put stores a value of the given size.
 func (s *Shelf[V]) Put(key string, value V, size int) {
 	s.mu.Lock()

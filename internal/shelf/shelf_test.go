@@ -27,4 +27,10 @@ func TestAShelfKeepsTheLatestValuesThatFit(t *testing.T) {
 	s.Put("huge", "huge", 100)
 	take("d", "")
 	take("huge", "huge")
+
+	s.Put("e", "e", 1)
+	s.Put("f", "f", 1)
+	s.Drop(func(key string) bool { return key == "e" })
+	take("e", "")
+	take("f", "f")
 }

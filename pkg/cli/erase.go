@@ -23,15 +23,15 @@ func (a *app) eraseCommand() *cobra.Command {
 	var yes bool
 	command := &cobra.Command{
 		Use: "erase SESSION|--user USER", Short: "Remove a session's or a user's content for good", Args: cobra.MaximumNArgs(1),
-		Long: `Erase removes sessions, with their child sessions and forks, from the stream, its archives, the recorder
-and the memories. Each leaves a tombstone, and its id cannot be used again. It lists the sessions and asks first.
-Run it with the config that names your memories, so that their files are cleared too.`,
+		Long: `Erase removes sessions, with their child sessions and forks, from the stream, its archives, the recorder,
+the memories and the recordings. Each leaves a tombstone, and its id cannot be used again. It lists the sessions
+and asks first. Run it with the config that names your memories and observers, so that their files are cleared too.`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if request.SessionID = strings.Join(args, ""); (request.SessionID == "") == (request.User == "") {
 				return usageError("name a session, or else give --user")
 			}
 			var cfg *config.Config
-			if len(a.configs) > 0 && a.nats == "" { // a fleet's memories are its own workers' to clear
+			if len(a.configs) > 0 && a.nats == "" && !request.DryRun { // a fleet runs its own memories and observers
 				if cfg, err = a.loadConfig(); err != nil {
 					return err
 				}
@@ -39,7 +39,7 @@ Run it with the config that names your memories, so that their files are cleared
 			return a.onStored(cmd.Context(), cfg, []string{recorder.Name, kernel.Name, memoryworker.Name}, func(n *node.Node) error {
 				n.Started(cmd.Context())
 				return a.erase(cmd.Context(), n.Client, request, yes)
-			})
+			}, func(opts *node.Options) { opts.Observe = true })
 		},
 	}
 	command.Flags().StringVar(&request.User, "user", "", "erase every session of this `user`")
@@ -62,7 +62,9 @@ func (a *app) erase(ctx context.Context, c *client.Client, request protocol.Eras
 			err = a.confirmErasure(ctx, len(plan))
 		}
 		if err == nil {
-			erasure, err = c.Erase(ctx, plan, actor())
+			erasure, err = c.Erase(ctx, plan, actor(), func(holder string) {
+				fmt.Fprintf(a.err, "The log is erased. Waiting for %s to drop its copy.\n", render.Inert(holder))
+			})
 		}
 	}
 	switch {

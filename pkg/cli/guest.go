@@ -29,7 +29,7 @@ var (
 )
 
 // asGuest runs a command's work on a node that lasts as long as the command.
-func (a *app) asGuest(ctx context.Context, cfg *config.Config, services []string, work func(*node.Node) error) error {
+func (a *app) asGuest(ctx context.Context, cfg *config.Config, services []string, work func(*node.Node) error, adjust ...func(*node.Options)) error {
 	logger := a.logger(slog.LevelWarn)
 	if slices.Contains(services, kernel.Name) { // commands that only read make no spans
 		flush, err := a.startTracing(nil, logger)
@@ -40,10 +40,14 @@ func (a *app) asGuest(ctx context.Context, cfg *config.Config, services []string
 	}
 	starting, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	n, err := node.Start(starting, node.Options{
+	opts := node.Options{
 		Broker: a.brokerOptions(logger), Factories: a.factories, Config: cfg, Services: services,
 		Guest: true, Logger: logger, Secrets: &a.secrets,
-	})
+	}
+	for _, change := range adjust {
+		change(&opts)
+	}
+	n, err := node.Start(starting, opts)
 	if err != nil {
 		return err
 	}
@@ -52,11 +56,11 @@ func (a *app) asGuest(ctx context.Context, cfg *config.Config, services []string
 }
 
 // onStored is asGuest for a command about sessions that exist. It creates no data directory.
-func (a *app) onStored(ctx context.Context, cfg *config.Config, services []string, work func(*node.Node) error) error {
+func (a *app) onStored(ctx context.Context, cfg *config.Config, services []string, work func(*node.Node) error, adjust ...func(*node.Options)) error {
 	if a.noData() {
 		return protocol.Errorf(protocol.CodeNotFound, "there are no sessions: the data directory %s does not exist", a.data)
 	}
-	return a.asGuest(ctx, cfg, services, work)
+	return a.asGuest(ctx, cfg, services, work, adjust...)
 }
 
 func (a *app) noData() bool {

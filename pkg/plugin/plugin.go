@@ -52,6 +52,8 @@ type Manifest struct {
 	Idempotent []string `json:"idempotent,omitempty"`
 	// Subscribes lists the event types that it wants: core types, a plugin's own such as "billing.charged", or "*".
 	Subscribes []events.Type `json:"subscribes,omitempty"`
+	// Erases says that it removes its copy of a session when it observes the tombstone. An erasure then waits for it.
+	Erases bool `json:"erases,omitzero"`
 	// Points lists where a hook is consulted.
 	Points []events.Point `json:"points,omitempty"`
 	// InWorker says that a strategy or hook is not pure. Each consultation is then a logged call to a worker.

@@ -86,6 +86,8 @@ type Offer struct {
 	// Subscribes lists an observer's event types, and Since is where it starts if it is new.
 	Subscribes []events.Type `json:"subscribes,omitempty"`
 	Since      time.Time     `json:"since,omitzero"`
+	// Erases marks an observer that removes its copy of a session when it gets the tombstone. An erasure waits for it.
+	Erases bool `json:"erases,omitzero"`
 	// Dry marks a worker in dry-run, which takes only rehearsals.
 	Dry bool `json:"dry_run,omitzero"`
 	// Guest marks a worker that a passing command brought for its own turns. No other agent is bound to it.

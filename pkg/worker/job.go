@@ -44,6 +44,8 @@ type Job struct {
 	// calls counts its capability calls. answered, under Worker.mu, is closed when one may have its result.
 	calls    atomic.Int64
 	answered chan struct{}
+	// erased says that its session has been erased since it came.
+	erased atomic.Bool
 	// vacate frees its slot and finish its place, each once.
 	vacated, finished sync.Once
 }
@@ -51,7 +53,11 @@ type Job struct {
 func (j *Job) run(ctx context.Context) {
 	defer j.finish()
 	if j.started || j.wait(ctx) {
-		j.deliver(j.worker.service.Handle(ctx, j))
+		report := j.worker.service.Handle(ctx, j)
+		if j.erased.Load() {
+			j.worker.service.Drop(j.SessionID)
+		}
+		j.deliver(report)
 	}
 }
 

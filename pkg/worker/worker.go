@@ -42,6 +42,8 @@ type Service struct {
 	// Offer returns what to announce. Its routes and timeout must not change.
 	Offer  func() protocol.Offer
 	Handle Handler
+	// Drop, if set, drops what Handle has kept of a session that was erased.
+	Drop func(sessionID string)
 	// Concurrency is the most attempts at once, and RateLimit the most per second. 0 is no limit.
 	Concurrency int
 	RateLimit   float64
@@ -107,6 +109,7 @@ func Serve(conn *nats.Conn, service Service) (*Worker, error) {
 		}),
 		service.Answered():   w.toJob(func(j *Job, _ string) { j.onAnswered() }),
 		service.Events(w.id): w.onBatch,
+		service.Forget():     w.onForget,
 		protocol.RollCall:    func(*nats.Msg) { w.beat() },
 	} {
 		sub, err := b.Subscribe(subject, handle)

@@ -11,6 +11,6 @@ func (g *Gateway) erase(r *request, body *protocol.EraseRequest) (*protocol.Eras
 	if err != nil || body.DryRun {
 		return new(client.Outline(plan)), err
 	}
-	erasure, err := g.Client.Erase(r.Context(), plan, r.actor)
+	erasure, err := g.Client.Erase(r.Context(), plan, r.actor, func(string) {})
 	return &erasure, err
 }

@@ -94,7 +94,7 @@ func (k *Kernel) release(e *entry) {
 	k.setAlarm(e)
 	if e.users--; e.users == 0 && len(e.watches) == 0 {
 		delete(k.active, e.id)
-		if e.Snapshot != nil && e.At.Seq > 0 {
+		if e.Snapshot != nil && e.At.Seq > 0 && k.share.owns(protocol.Partition(e.id)) {
 			k.resting.Put(e.id, e.Snapshot, e.State.Size())
 		}
 	}
@@ -108,10 +108,11 @@ func (k *Kernel) watching(id string, stream uint64) bool {
 	return e != nil && e.stream.Load() >= stream || e == nil && alarm != nil && alarm.stream >= stream
 }
 
-// forgetUnowned lets go of the sessions in partitions that the kernel has lost.
+// forgetUnowned lets go of the sessions in partitions that the kernel has lost. It would not hear if they were erased.
 func (k *Kernel) forgetUnowned() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	k.resting.Drop(func(id string) bool { return !k.share.owns(protocol.Partition(id)) })
 	for id, alarm := range k.alarms {
 		if !k.share.owns(protocol.Partition(id)) {
 			alarm.timer.Stop()

@@ -8,6 +8,7 @@ import (
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
 )
 
@@ -69,6 +70,7 @@ func (k *Kernel) Seize(id string, commit func() error) error {
 		}
 	}
 	k.unwatchAll(e)
+	k.tellModelsToForget(id)
 	e.Snapshot = nil
 	if err := k.load(e); err != nil || !e.State.Erased {
 		return err
@@ -76,4 +78,15 @@ func (k *Kernel) Seize(id string, commit func() error) error {
 	_ = k.Bus.Publish(api.Turns(id), e.State.TurnOf(0))
 	_ = k.Bus.Conn.Publish(api.Commits(id), nil)
 	return nil
+}
+
+// tellModelsToForget tells them all, since the session can no longer say which it has used.
+func (k *Kernel) tellModelsToForget(id string) {
+	told := map[protocol.Address]bool{}
+	for _, w := range k.roster.Workers() {
+		if w.Kind == plugin.KindModel && !told[w.Address] {
+			told[w.Address] = true
+			_ = k.Bus.Publish(w.Forget(), &protocol.Ref{SessionID: id})
+		}
+	}
 }

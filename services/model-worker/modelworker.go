@@ -25,10 +25,16 @@ type server struct {
 	midTurn, betweenTurns *shelf.Shelf[*conversation]
 }
 
-// Handler runs requests on a model.
-func Handler(model plugin.Model) worker.Handler {
+// Service returns base, set to run requests on a model.
+func Service(base worker.Service, model plugin.Model) worker.Service {
 	s := &server{model, shelf.New[*conversation](midTurnBytes), shelf.New[*conversation](betweenTurnsBytes)}
-	return s.handle
+	base.Handle, base.Drop = s.handle, s.forget
+	return base
+}
+
+func (s *server) forget(sessionID string) {
+	s.midTurn.Take(sessionID)
+	s.betweenTurns.Take(sessionID)
 }
 
 func (s *server) handle(ctx context.Context, job *worker.Job) *protocol.Report {

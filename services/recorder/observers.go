@@ -2,6 +2,7 @@ package recorder
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/reel/reel/internal/bus"
@@ -15,6 +16,7 @@ const firstPause, maxPause = 100 * time.Millisecond, 5 * time.Second
 
 // keepObservers runs a pump for each observer that has a live worker, for as long as this recorder leads.
 // Two recorders may both think so for a moment. That repeats events and skips none.
+// A guest feeds only the observers that a command has brought, as an erasure does.
 func (r *Recorder) keepObservers() {
 	roster, err := presence.Watch(r.Bus, nil)
 	if err != nil {
@@ -27,7 +29,7 @@ func (r *Recorder) keepObservers() {
 		wanted := map[protocol.Address]bool{}
 		if r.leads(roster) {
 			for _, w := range roster.Workers() {
-				if w.Kind == plugin.KindObserver {
+				if w.Kind == plugin.KindObserver && (w.Guest || !r.Guest) {
 					wanted[w.Address] = true
 				}
 			}
@@ -46,14 +48,11 @@ func (r *Recorder) keepObservers() {
 	}
 }
 
-// leads reports whether this is the oldest recorder that no passing command brought along.
+// leads reports whether this is the oldest recorder that no passing command brought along, or with none such the oldest guest.
 func (r *Recorder) leads(roster *presence.Roster) bool {
-	for _, s := range roster.Services(Name) {
-		if !s.Guest {
-			return s.ID == r.beacon.ID()
-		}
-	}
-	return false
+	recorders := roster.Services(Name)
+	resident := slices.IndexFunc(recorders, func(s presence.Service) bool { return !s.Guest })
+	return len(recorders) > 0 && recorders[max(resident, 0)].ID == r.beacon.ID()
 }
 
 func (r *Recorder) startPump(roster *presence.Roster, address protocol.Address) context.CancelFunc {

@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,11 +37,16 @@ type pump struct {
 	logger  *slog.Logger
 	// pause is the wait after the last failure. A receipt resets it.
 	pause time.Duration
+	// progress is what it last announced.
+	progress presence.Feed
 }
 
 func (p *pump) run(ctx context.Context) {
+	defer p.beacon.SetFeed(p.address.Name, presence.Feed{})
 	for said := ""; ctx.Err() == nil; bus.Sleep(ctx, max(p.pause, firstPause)) {
-		worker := p.roster.Find(p.address, (*presence.Worker).Ready)
+		// A guest's stands by while a server has the observer, since their settings may differ.
+		resident := p.roster.Find(p.address, func(w *presence.Worker) bool { return w.Ready() && !w.Guest })
+		worker := cmp.Or(resident, p.roster.Find(p.address, (*presence.Worker).Ready))
 		if worker == nil {
 			continue
 		}
@@ -51,8 +57,16 @@ func (p *pump) run(ctx context.Context) {
 		if !protocol.Is(err, protocol.CodeOverloaded) && (p.pause == 0 || err.Error() != said) {
 			said = err.Error()
 			p.logger.Warn("an observer is held up, and will be tried again", "error", err)
+			p.announce(worker, presence.Feed{Through: p.progress.Through, Problem: said})
 		}
 		p.pause = min(max(2*p.pause, firstPause), maxPause)
+	}
+}
+
+// announce tells erasures, which wait for such an observer, how far it is.
+func (p *pump) announce(worker *presence.Worker, progress presence.Feed) {
+	if p.progress = progress; worker.Erases {
+		p.beacon.SetFeed(p.address.Name, progress)
 	}
 }
 
@@ -159,8 +173,14 @@ func (f *feed) report(damage string) {
 // flush sends the batch, and moves the bookmark once the worker has acknowledged it.
 func (f *feed) flush(ctx context.Context) error {
 	empty := len(f.batch.Lines)+len(f.batch.Damage) == 0
-	if ctx.Err() != nil || empty && (f.through == f.mark.After || time.Since(f.mark.savedAt) < saveEvery) {
+	if ctx.Err() != nil {
 		return ctx.Err()
+	}
+	if empty && (f.through == f.mark.After || time.Since(f.mark.savedAt) < saveEvery) {
+		if f.through > f.progress.Through {
+			f.announce(f.worker, presence.Feed{Through: f.through})
+		}
+		return nil
 	}
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
@@ -174,6 +194,7 @@ func (f *feed) flush(ctx context.Context) error {
 	if err := f.mark.move(lasting, f.through); err != nil {
 		return fmt.Errorf("cannot save its place in the log: %w", err)
 	}
+	f.announce(f.worker, presence.Feed{Through: f.through})
 	return nil
 }
 

@@ -88,9 +88,7 @@ func Start(ctx context.Context, opts Options) (_ *Recorder, err error) {
 	r.registerMetrics()
 	r.tasks.Go(r.follow)
 	r.tasks.Go(r.keepSnapshots)
-	if !r.Guest {
-		r.tasks.Go(r.keepObservers)
-	}
+	r.tasks.Go(r.keepObservers)
 	return r, nil
 }
 

@@ -23,7 +23,7 @@ func (p *Process) Memory(name string, backend plugin.Memory) *Process {
 	must(p.fleet.t, err)
 	p.stops = append(p.stops, memory.Stop)
 	for _, service := range memory.Services(worker.Service{Address: protocol.Address{Name: name}}) {
-		p.serve(service.Kind, bind(name), service.Handle)
+		p.serve(service.Kind, bind(name), worker.Service{Handle: service.Handle})
 	}
 	return p
 }

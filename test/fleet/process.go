@@ -80,19 +80,18 @@ func (p *Process) Recorder(dir string) *Process {
 
 // Model starts a worker for the agent's model.
 func (p *Process) Model(model Model) *Process {
-	return p.serve(plugin.KindModel, bind(ModelName), modelworker.Handler(model))
+	return p.serve(plugin.KindModel, bind(ModelName), modelworker.Service(worker.Service{}, model))
 }
 
 // Tool starts a worker for a tool.
 func (p *Process) Tool(tool events.Tool, run Run) *Process {
-	return p.serve(plugin.KindTool, tool.Binding, worker.ToolHandler(Toolset(tool, run)))
+	return p.serve(plugin.KindTool, tool.Binding, worker.Service{Handle: worker.ToolHandler(Toolset(tool, run))})
 }
 
-func (p *Process) serve(kind plugin.Kind, binding events.Binding, handle worker.Handler) *Process {
-	w, err := worker.Serve(p.Conn, worker.Service{
-		Address: protocol.Address{Kind: kind, Name: binding.Plugin}, Handle: handle, Log: quiet,
-		Offer: func() protocol.Offer { return protocol.Offer{Route: binding.Route, Timeout: binding.Timeout} },
-	})
+func (p *Process) serve(kind plugin.Kind, binding events.Binding, service worker.Service) *Process {
+	service.Address, service.Log = protocol.Address{Kind: kind, Name: binding.Plugin}, quiet
+	service.Offer = func() protocol.Offer { return protocol.Offer{Route: binding.Route, Timeout: binding.Timeout} }
+	w, err := worker.Serve(p.Conn, service)
 	must(p.fleet.t, err)
 	p.stops = append(p.stops, func() {
 		over, cancel := context.WithCancel(context.Background())

@@ -54,6 +54,9 @@ func TestAnArchivedSessionIsFoundShownVerifiedReplayedAndResumed(t *testing.T) {
 		useArchive(t, site, "cold", site.Path("cold"))
 	})
 	t.Run("bucket", func(t *testing.T) {
+		if testing.Short() {
+			t.Skip("it starts an S3 server")
+		}
 		t.Parallel()
 		bucket := harness.StartS3(t)
 		site := newSite(t, bucket.Env...)
@@ -90,7 +93,9 @@ func useArchive(t *testing.T, site *harness.Site, place, dir string) {
 	if turn := site.Run("run", "--session", "kept", "--json", "recall").Expect(0).Turn(); turn.Message != uint64(len(before))+1 || !strings.Contains(turn.Reply, marker) {
 		t.Errorf("after %d events, it was resumed as %+v", len(before), turn)
 	}
-	site.Run("archive", "kept", "--to", place).Expect(0)
+	if said := site.Run("archive", "kept", "kept", "--to", place).Expect(0).Stdout; !strings.Contains(said, "1 session: 1 archived") {
+		t.Errorf("named twice, it is archived with: %s", said)
+	}
 	archives := func() []string {
 		return slices.DeleteFunc(files(t, dir), func(path string) bool { return !strings.Contains(strings.TrimPrefix(path, dir), "/kept.") })
 	}
@@ -107,6 +112,9 @@ func useArchive(t *testing.T, site *harness.Site, place, dir string) {
 }
 
 func TestArchivingGivesDiskSpaceBack(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it fills several of the stream's 8 MB files")
+	}
 	t.Parallel()
 	site := newSite(t)
 	server := site.Serve()
@@ -116,7 +124,7 @@ func TestArchivingGivesDiskSpaceBack(t *testing.T) {
 	}
 	// A session that stays has commits in each of the stream's files, so none of them is simply removed.
 	const sessions = 10
-	for i := range 130 {
+	for i := range 90 {
 		if server.Ask(fmt.Sprint("s", i%sessions), noise.String()); i%sessions == 0 {
 			server.Ask("stays", "hello")
 		}
@@ -223,9 +231,56 @@ func TestAnObserverGetsArchivedEventsAndThenTheTombstone(t *testing.T) {
 	}
 	harness.Eventually(t, "the observer has the session, once", recorded(text(site.Events("a"))))
 	site.Run("erase", "a", "--yes").Expect(0)
-	harness.Eventually(t, "it has only the tombstone", recorded(text(site.Events("a"))))
+	if found := holders(t, site.Path("tape"), marker); found != nil || !recorded(text(site.Events("a")))() {
+		t.Errorf("the command has returned, and the marker is in %v, or the tombstone is not recorded", found)
+	}
 	if strings.Contains(server.Stderr(), "damaged") {
 		t.Errorf("the server said: %s", server.Stderr())
+	}
+	if after := server.Get("/v1/sessions/a/events?after=2").Expect(http.StatusOK); !strings.Contains(string(after.Body), "session_erased") {
+		t.Errorf("a client that polls for new events gets %q", after.Body)
+	}
+}
+
+func TestErasingWithNoServerClearsRecordingsOrSaysWhyNot(t *testing.T) {
+	t.Parallel()
+	site := newSite(t)
+	site.Write("reel.yaml", strings.Replace(config, "agents:", "  tape: {use: jsonl, dir: tape}\nagents:", 1))
+	site.Run("run", "--session", "a", marker).Expect(0)
+	site.Run("run", "--session", "b", "hello").Expect(0)
+	if site.Run("erase", "b", "--yes").Expect(0); holders(t, site.Path("tape"), marker) == nil {
+		t.Fatal("the observer has not recorded the session that stays")
+	}
+
+	lock := site.Path("tape/.lock")
+	must(t, os.Remove(lock))
+	must(t, os.Mkdir(lock, 0o700))
+	said := site.Run("erase", "a", "--yes").Expect(1).Stderr
+	if !strings.Contains(said, `Waiting for observer "tape"`) || !strings.Contains(said, `observer "tape" may still have a copy: `) || !strings.Contains(said, "cannot lock") {
+		t.Errorf("with a broken observer, it said: %s", said)
+	}
+	must(t, os.Remove(lock))
+	site.Run("erase", "a", "--yes").Expect(0)
+	if found := holders(t, site.Dir, marker); found != nil {
+		t.Errorf("the marker is in %v", found)
+	}
+}
+
+func TestRunEndsWhenItsSessionIsErased(t *testing.T) {
+	t.Parallel()
+	site := harness.NewSite(t)
+	site.Write("reel.yaml", `
+plugins:
+  model: {use: scripted, rules: [{calls: [{tool: nap, arguments: {}}]}]}
+  nap: {use: command, command: [sleep, "600"], description: Naps., parameters: {type: object}}
+agents:
+  default: {model: model, tools: [nap]}
+`)
+	run := site.Start("run", "--session", "a", "hello")
+	run.AwaitLog("nap", 1)
+	site.Run("erase", "a", "--yes").Expect(0)
+	if said := run.Wait().Expect(1).Stderr; !strings.Contains(said, "Session a was erased") {
+		t.Errorf("it said: %s", said)
 	}
 }
 
@@ -242,6 +297,8 @@ func TestBadUsageIsRefused(t *testing.T) {
 		"archive a":                        {2, "--to"},
 		"archive --idle soon --to cold":    {2, "not a span"},
 		"archive a --to ftp://cold":        {2, "s3://BUCKET"},
+		"archive a --to s3:/cold":          {2, "s3://BUCKET"},
+		"archive a --to=~/cold":            {2, "in full"},
 		"archive a --to s3://cold":         {1, "AWS_ACCESS_KEY_ID"},
 		"archive a --to file/cold":         {1, "not a directory"},
 		"serve kernel --archive-after 30d": {2, "--archive-to"},

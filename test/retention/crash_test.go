@@ -42,10 +42,14 @@ func (s *shop) crashAt(n int, command api.Command) int {
 }
 
 // atEveryWrite runs a test once with no crash, to check the count, and once for each write. They mostly wait for a takeover.
+// With -short, it crashes only halfway.
 func atEveryWrite(t *testing.T, writes int, test func(s *shop, n int) int) {
 	t.Parallel()
 	var runs sync.WaitGroup
 	for n := range writes + 1 {
+		if testing.Short() && n != writes/2 {
+			continue
+		}
 		runs.Go(func() {
 			t.Run(fmt.Sprint("after write ", n), func(t *testing.T) {
 				if made := test(startShop(t).obeying(), n); n == 0 && made != writes {

@@ -85,7 +85,7 @@ func (s *shop) erase(request protocol.EraseRequest) protocol.Erasure {
 	s.t.Helper()
 	plan, err := s.PlanErasure(s.Context(), request)
 	must(s.t, err)
-	erasure, err := s.Erase(s.Context(), plan, "test")
+	erasure, err := s.Erase(s.Context(), plan, "test", func(string) {})
 	must(s.t, err)
 	return erasure
 }

@@ -49,7 +49,7 @@ func (s settings) tier() (tier recording.Tier, _ error) {
 // Factory makes jsonl observers.
 func Factory() plugin.Factory {
 	return plugin.Define(plugin.Manifest{
-		Name: "jsonl", Version: "2", Kind: plugin.KindObserver, Subscribes: []events.Type{protocol.AllEvents},
+		Name: "jsonl", Version: "2", Kind: plugin.KindObserver, Subscribes: []events.Type{protocol.AllEvents}, Erases: true,
 		Summary: "Records events in daily JSON Lines files",
 	}, newSink)
 }

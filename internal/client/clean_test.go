@@ -1,0 +1,31 @@
+package client
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/reel/reel/internal/presence"
+	"github.com/reel/reel/pkg/plugin"
+	"github.com/reel/reel/pkg/protocol"
+)
+
+func TestAnErasureGivesUpOnlyOnObserversThatEraseAndLag(t *testing.T) {
+	const end = 900
+	observer := func(name string, erases bool) *presence.Worker {
+		return &presence.Worker{Address: protocol.Address{Kind: plugin.KindObserver, Name: name}, Beat: protocol.Beat{Offer: protocol.Offer{Erases: erases}}}
+	}
+	behind := laggards([]presence.Service{
+		{Name: "recorder", Host: "a", Clean: new(uint64(end)), Feeds: map[string]presence.Feed{"done": {Through: end}, "slow": {Through: 7}}},
+		{Name: "recorder", Host: "b", Clean: new(uint64(1)), Feeds: map[string]presence.Feed{"done": {Through: 3}}},
+	}, []*presence.Worker{observer("done", true), observer("metrics", false), observer("slow", true)}, end)
+	if len(behind) != 2 || behind[0].name != "the recorder on b" || behind[1].name != `observer "slow"` {
+		t.Fatalf("it waits for %+v", behind)
+	}
+	if behind[0].overdue(time.Hour, end) != nil || behind[1].overdue(observerPatience, end) != nil {
+		t.Error("it gives up too soon")
+	}
+	if err := behind[1].overdue(observerPatience+1, end); err == nil || !strings.Contains(err.Error(), "commit 7 of 900") {
+		t.Errorf("of an observer that is far behind, it says %v", err)
+	}
+}

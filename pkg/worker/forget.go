@@ -1,0 +1,24 @@
+package worker
+
+import (
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
+
+	"github.com/reel/reel/pkg/protocol"
+)
+
+// onForget has the service drop what it keeps of a session: now, and again as each job that is still running for it ends.
+func (w *Worker) onForget(msg *nats.Msg) {
+	var erased protocol.Ref
+	if w.service.Drop == nil || json.Unmarshal(msg.Data, &erased) != nil {
+		return
+	}
+	w.mu.Lock()
+	for ref, job := range w.held {
+		if ref.SessionID == erased.SessionID {
+			job.erased.Store(true)
+		}
+	}
+	w.mu.Unlock()
+	w.service.Drop(erased.SessionID)
+}
