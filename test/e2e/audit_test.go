@@ -131,7 +131,8 @@ func TestAnErasedSessionLeavesTheRecordingsAndStillVerifies(t *testing.T) {
 	t.Parallel()
 	site, server := auditedSite(t)
 	server.Stop()
-	site.Run("erase", "ann", "--yes").Expect(0)
+	site.Write("bare.yaml", "plugins: {m: {use: scripted, rules: [{say: hi}]}}\nagents: {default: {model: m}}")
+	site.Run("erase", "ann", "--yes", "-c", "bare.yaml").Expect(0) // so that the observers hear of it only from the next server
 	contains(t, site.Run(withHeads("--all")...).Expect(0).Stdout, "session ann was erased", "the erasure is NOT signed")
 	site.Run(withHeads("--all", "--strict")...).Expect(1)
 
