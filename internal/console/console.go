@@ -109,6 +109,7 @@ func (c *Console) Handler() http.Handler {
 		header.Set("Referrer-Policy", "same-origin")
 		header.Set("Cross-Origin-Resource-Policy", "same-origin")
 		header.Set("Cache-Control", "no-store")
+		header.Set("Reel-Console", "1") // the script draws no answer without it
 		protected.ServeHTTP(w, r)
 	})
 }

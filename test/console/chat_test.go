@@ -2,7 +2,10 @@ package console
 
 import (
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/reel/reel/pkg/events"
@@ -76,6 +79,58 @@ func TestChatStreamsRetriesAndStops(t *testing.T) {
 	b.fill("#composer textarea", "  \r")
 	b.see("#notice", "The message is empty.")
 	b.until("document.querySelector('#composer textarea').value.startsWith('  ')")
+}
+
+func TestAPageOutlivesAnOutageBehindAProxy(t *testing.T) {
+	t.Parallel()
+	gate := harness.NewGate(t)
+	site := harness.NewSite(t)
+	site.Configure(harness.NewProvider(t, func(*harness.Request) harness.Reply { return harness.Reply{Text: "Once upon a time", Pause: gate} }))
+	server := site.Serve()
+	var down atomic.Bool
+	var streams, refusedStreams, refusedPolls atomic.Int32
+	gateway := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		r.Out.URL.Scheme, r.Out.URL.Host, _ = strings.Cut(server.URL, "://")
+	}}
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		stream := strings.HasSuffix(r.URL.Path, "/stream")
+		if !down.Load() {
+			if stream {
+				streams.Add(1)
+			}
+			gateway.ServeHTTP(w, r)
+			return
+		}
+		if stream {
+			refusedStreams.Add(1)
+		} else if r.URL.Query().Has("seen") {
+			refusedPolls.Add(1)
+		}
+		http.Error(w, "no upstream", http.StatusBadGateway)
+	}))
+	t.Cleanup(proxy.Close)
+	b := signIn(t, server)
+	b.site = proxy.URL
+	b.open("chat/c1")
+	b.fill("[name=token]", harness.Token+"\r")
+	b.fill("#composer textarea", "A story, please\r")
+	b.see("#draft", "Once upon a time")
+
+	down.Store(true)
+	proxy.CloseClientConnections()
+	harness.Eventually(t, "a refused stream and poll", func() bool { return refusedStreams.Load() > 0 && refusedPolls.Load() > 0 })
+	b.see("#notice", "The gateway does not answer.")
+	b.see("#thread", "A story, please")
+
+	before := streams.Load()
+	down.Store(false)
+	harness.Eventually(t, "a new stream", func() bool { return streams.Load() > before })
+	gate.Open()
+	b.see("#thread > header", "completed")
+	b.until("!document.querySelector('.toast')")
+	if got := b.text(".reply"); strings.Count(got, "Once upon a time") != 1 {
+		t.Errorf("the chat shows %q", got)
+	}
 }
 
 func TestAStreamEndsWhenItsGatewayDrains(t *testing.T) {

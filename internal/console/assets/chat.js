@@ -69,6 +69,7 @@ if (chat) {
   tune();
   document.addEventListener("visibilitychange", tune);
   document.addEventListener("htmx:after:swap", tune);
+  document.addEventListener("htmx:after:request", tune); // a browser gives up on a stream that is refused, as during a restart
   chat.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
     if (ctx.request.method === "POST") ctx.fetch = act;
   });

@@ -32,9 +32,17 @@ new MutationObserver(() => {
 }).observe(notice, { childList: true });
 notice.addEventListener("click", () => notice.replaceChildren());
 
-document.addEventListener("htmx:error", () => {
-  const toast = Object.assign(document.createElement("p"), { className: "toast", textContent: "The gateway does not answer." });
-  notice.replaceChildren(toast);
+const outage = Object.assign(document.createElement("p"), { className: "toast", textContent: "The gateway does not answer." });
+document.addEventListener("htmx:error", () => notice.replaceChildren(outage));
+
+// A proxy may answer in the console's place, and so does a gateway that is starting. Drawing that would empty the page.
+document.addEventListener("htmx:before:response", (event) => {
+  if (event.detail.ctx.response.headers.has("Reel-Console")) {
+    outage.remove();
+  } else {
+    event.preventDefault();
+    notice.replaceChildren(outage);
+  }
 });
 
 // A key presses the element that names it in data-key. Otherwise j and k move among a list's rows.
