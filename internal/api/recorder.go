@@ -13,7 +13,7 @@ const (
 	ListSessions = "reel.recorder.sessions"
 	// SumUsage takes a UsageRequest and answers with Usage.
 	SumUsage = "reel.recorder.usage"
-	// ListFailures takes a ListRequest and answers with Failures.
+	// ListFailures takes a FailuresRequest and answers with Failures.
 	ListFailures = "reel.recorder.failures"
 	// Seek takes a protocol.Filter and answers with a Place.
 	Seek = "reel.recorder.seek"
@@ -65,9 +65,16 @@ type Usage struct {
 	Page
 }
 
+// FailuresRequest asks what has failed in one page of sessions.
+type FailuresRequest struct {
+	ListRequest
+	Zone Zone `json:"zone"`
+}
+
 // Failures is what has failed in one page of sessions.
 type Failures struct {
 	Clusters []protocol.Cluster `json:"clusters"`
+	Days     FailureDays        `json:"days"`
 	Page
 }
 

@@ -32,6 +32,17 @@ func (clusters Clusters) Add(other protocol.Cluster) {
 	clusters[other.Cause] = cluster
 }
 
+// FailureDays counts failures by their date, and then by what failed.
+type FailureDays map[string]map[protocol.Failed]int
+
+// Add counts n more.
+func (days FailureDays) Add(day string, kind protocol.Failed, n int) {
+	if days[day] == nil {
+		days[day] = map[protocol.Failed]int{}
+	}
+	days[day][kind] += n
+}
+
 // Zone is a time zone as its offsets from UTC, the latest first. A name would not do: the local zone has none.
 type Zone []Offset
 

@@ -116,10 +116,25 @@ func (c *Client) Usage(ctx context.Context, filter protocol.Filter, by []protoco
 
 // Failures clusters what has failed in the sessions that pass a filter, the commonest cause first. A limit of 0 is none.
 func (c *Client) Failures(ctx context.Context, filter protocol.Filter, limit int) ([]protocol.Cluster, error) {
-	clusters, request := api.Clusters{}, api.ListRequest{Filter: filter}
-	for page, err := range pages[api.Failures](ctx, c, api.ListFailures, &request, &request) {
+	clusters, _, err := c.FailuresByDay(ctx, filter)
+	if limit > 0 && limit < len(clusters) {
+		clusters = clusters[:limit]
+	}
+	return clusters, err
+}
+
+// FailuresByDay returns all that Failures does, and how many fell on each day of the local time zone.
+func (c *Client) FailuresByDay(ctx context.Context, filter protocol.Filter) ([]protocol.Cluster, api.FailureDays, error) {
+	clusters, days := api.Clusters{}, api.FailureDays{}
+	request := api.FailuresRequest{ListRequest: api.ListRequest{Filter: filter}, Zone: api.ZoneOf(time.Now())}
+	for page, err := range pages[api.Failures](ctx, c, api.ListFailures, &request, &request.ListRequest) {
 		if err != nil {
-			return nil, err
+			return nil, nil, err
+		}
+		for day, kinds := range page.Days {
+			for kind, n := range kinds {
+				days.Add(day, kind, n)
+			}
 		}
 		for _, cluster := range page.Clusters {
 			clusters.Add(cluster)
@@ -128,8 +143,5 @@ func (c *Client) Failures(ctx context.Context, filter protocol.Filter, limit int
 	sorted := slices.SortedFunc(maps.Values(clusters), func(a, b protocol.Cluster) int {
 		return cmp.Or(b.Count-a.Count, b.LastAt.Compare(a.LastAt), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Tool, b.Tool), cmp.Compare(a.Pattern, b.Pattern))
 	})
-	if limit > 0 && limit < len(sorted) {
-		sorted = sorted[:limit]
-	}
-	return sorted, nil
+	return sorted, days, nil
 }

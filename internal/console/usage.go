@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -23,6 +24,7 @@ type usageView struct {
 	by           protocol.Dimension
 	days, groups protocol.UsageReport
 	failures     []protocol.Cluster
+	failedOn     api.FailureDays
 	since        time.Time
 }
 
@@ -49,7 +51,7 @@ func (c *Console) usage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	})
 	asking.Go(func() (err error) {
-		v.failures, err = c.Client.Failures(ctx, filter, 0)
+		v.failures, v.failedOn, err = c.Client.FailuresByDay(ctx, filter)
 		return err
 	})
 	if err := asking.Wait(); err != nil {
@@ -68,23 +70,33 @@ func (v *usageView) failed() (count int) {
 	return count
 }
 
+// daily is what the charts know of one day.
+type daily struct {
+	protocol.Tally
+	failed map[protocol.Failed]int
+}
+
 // series is one quantity of a chart.
 type series struct {
 	name, tone string
-	value      func(protocol.Tally) float64
+	value      func(daily) float64
 }
 
 var (
 	tokenSeries = []series{
-		{"Input", "input", func(t protocol.Tally) float64 { return float64(t.Usage.Input - t.Usage.Cached) }},
-		{"Cached", "plain", func(t protocol.Tally) float64 { return float64(t.Usage.Cached) }},
-		{"Output", "model", func(t protocol.Tally) float64 { return float64(t.Usage.Output) }},
+		{"Input", "input", func(t daily) float64 { return float64(t.Usage.Input - t.Usage.Cached) }},
+		{"Cached", "plain", func(t daily) float64 { return float64(t.Usage.Cached) }},
+		{"Output", "model", func(t daily) float64 { return float64(t.Usage.Output) }},
 	}
 	callSeries = []series{
-		{"Model", "model", func(t protocol.Tally) float64 { return float64(t.ModelCalls) }},
-		{"Tool", "tool", func(t protocol.Tally) float64 { return float64(t.ToolCalls) }},
+		{"Model", "model", func(t daily) float64 { return float64(t.ModelCalls) }},
+		{"Tool", "tool", func(t daily) float64 { return float64(t.ToolCalls) }},
 	}
-	costSeries = []series{{"Cost", "good", func(t protocol.Tally) float64 { return t.Cost }}}
+	failureSeries = []series{
+		{"Turn", "bad", func(t daily) float64 { return float64(t.failed[protocol.FailedTurn]) }},
+		{"Tool", "warn", func(t daily) float64 { return float64(t.failed[protocol.FailedTool]) }},
+	}
+	costSeries = []series{{"Cost", "good", func(t daily) float64 { return t.Cost }}}
 )
 
 // chart is a stacked column for each day.
@@ -127,9 +139,9 @@ func (v *usageView) chart(all []series) *chart {
 	}
 	c := &chart{series: all}
 	for day := now; len(c.columns) < chartDays && (len(c.columns) < 7 || day.Format(time.DateOnly) >= first); day = day.AddDate(0, 0, -1) {
-		col := column{day: day}
+		col, date := column{day: day}, day.Format(time.DateOnly)
 		for _, s := range all {
-			col.values = append(col.values, s.value(tallies[day.Format(time.DateOnly)]))
+			col.values = append(col.values, s.value(daily{tallies[date], v.failedOn[date]}))
 		}
 		c.columns, c.top = append(c.columns, col), max(c.top, col.sum(len(all)))
 	}

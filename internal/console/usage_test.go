@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/pkg/protocol"
 )
 
@@ -21,6 +22,10 @@ func TestAChartHasEveryDayOfItsSpan(t *testing.T) {
 	}
 	if !slices.Equal(sums, []float64{5, 0, 0, 0, 0, 0, 0, 291, 0}) || c.top != 400 {
 		t.Errorf("the columns are %v, under %v", sums, c.top)
+	}
+	v.failedOn = api.FailureDays{time.Now().AddDate(0, 0, -1).Format(time.DateOnly): {protocol.FailedTurn: 2, protocol.FailedTool: 3}}
+	if c := v.chart(failureSeries); !slices.Equal(c.columns[7].values, []float64{2, 3}) || c.top != 6 {
+		t.Errorf("the failures are %v, under %v", c.columns, c.top)
 	}
 	if top := v.chart(costSeries).top; top != 0 {
 		t.Errorf("a chart of nothing reaches %v", top)

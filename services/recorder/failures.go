@@ -45,23 +45,26 @@ func (f failure) concerns(filter *protocol.Filter, row *row) bool {
 	return f.origin.concerns(filter, row) && (filter.Tool == "" || f.Kind == protocol.FailedTurn || f.Tool == filter.Tool)
 }
 
-func (r *Recorder) failures(request api.ListRequest) (reply api.Failures, err error) {
-	clusters := api.Clusters{}
-	reply.Next, err = r.answer(&request, func(p *page) {
+func (r *Recorder) failures(request api.FailuresRequest) (reply api.Failures, err error) {
+	clusters, days := api.Clusters{}, api.FailureDays{}
+	count := func(f failure) { days.Add(request.Zone.Day(f.At), f.Kind, 1) }
+	reply.Next, err = r.answer(&request.ListRequest, func(p *page) {
 		p.scan(func(row *row) (full bool) {
-			for _, c := range p.clustersOf(row) {
+			for _, c := range p.clustersOf(row, count) {
 				clusters.Add(*c)
 			}
 			return len(clusters) >= pageRows/10 // a cluster is about ten times the size of a row
 		}, facetFailure)
 	})
-	reply.Clusters = slices.Collect(maps.Values(clusters))
+	reply.Clusters, reply.Days = slices.Collect(maps.Values(clusters)), days
 	return reply, err
 }
 
-func (rd *reader) clustersOf(row *row) map[protocol.Cause]*protocol.Cluster {
+// clustersOf groups one session's failures, and passes each to count.
+func (rd *reader) clustersOf(row *row, count func(failure)) map[protocol.Cause]*protocol.Cluster {
 	own := map[protocol.Cause]*protocol.Cluster{}
 	for f := range entries[failure](rd, partFailures, row) {
+		count(f)
 		cause := protocol.Cause{Kind: f.Kind, Tool: f.Tool, Pattern: pattern(f.Error)}
 		if own[cause] == nil {
 			own[cause] = &protocol.Cluster{Cause: cause, Sessions: 1, FirstAt: f.At}

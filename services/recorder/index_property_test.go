@@ -128,7 +128,7 @@ func TestIndexesAndRollupsAnswerAsReadingEverySessionDoes(t *testing.T) {
 			return usage.Next, err
 		})
 		pages(func() (string, error) {
-			failures, err := r.failures(request)
+			failures, err := r.failures(api.FailuresRequest{ListRequest: request})
 			for _, cluster := range failures.Clusters {
 				clusters.Add(cluster)
 			}

@@ -150,8 +150,18 @@ func TestAReportOfSeveralPagesAddsUp(t *testing.T) {
 	for i := range 110 { // a page ends at 100 causes
 		s.Ask(fmt.Sprint("s", i), "fail "+strings.Repeat("x", 1+i%105))
 	}
-	clusters, err := s.Failures(s.Context(), protocol.Filter{}, 0)
+	clusters, days, err := s.FailuresByDay(s.Context(), protocol.Filter{})
 	must(t, err)
+	for _, c := range clusters {
+		for _, example := range c.Examples {
+			days.Add(example.At.Local().Format(time.DateOnly), c.Kind, -1)
+		}
+	}
+	for day, kinds := range days {
+		if kinds[protocol.FailedTurn] != 0 || len(kinds) != 1 {
+			t.Errorf("the count of %s is off by %v", day, kinds)
+		}
+	}
 	if len(clusters) != 105 || clusters[4].Count != 2 || clusters[4].Sessions != 2 || len(clusters[4].Examples) != 2 || clusters[5].Count != 1 {
 		t.Errorf("got %d clusters, which start with %+v", len(clusters), clusters[:6])
 	}
