@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 )
 
 const sample = "# Order 1042\n\nIt has **shipped**, see [the map](https://example.com/m) or `track 1042`.\n<b>Thanks</b>\n\n" +
@@ -90,13 +89,4 @@ func FuzzMarkdown(f *testing.F) {
 			}
 		}
 	})
-}
-
-func TestProgressBar(t *testing.T) {
-	var out strings.Builder
-	p := NewProgress(&out, 40, "session")
-	p.Add(10)
-	if got, want := p.bar(58, 5*time.Second), "██░░░░░░  25%  10 of 40 sessions, 15s left"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
 }

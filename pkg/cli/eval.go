@@ -74,9 +74,9 @@ same calls and a similar reply. It exits with 1 if any fails, or is not reached.
 func (a *app) eval(ctx context.Context, paths []string, suite *dataset.Suite, live *backtest.Live) (err error) {
 	var report evalReport
 	var stopped error
-	progress := render.NewProgress(a.err, 0, "case")
-	run := func(c *dataset.Case) {
-		defer progress.Add(1)
+	progress := render.NewFileProgress(a.err, paths, "case")
+	run := func(c *dataset.Case, size int) {
+		defer progress.AddSized(size)
 		var result dataset.Result
 		if report.Cases++; c.Skip() != "" {
 			progress.Close()
@@ -114,7 +114,7 @@ func (a *app) eval(ctx context.Context, paths []string, suite *dataset.Suite, li
 }
 
 // eachCase streams a file's cases, up to the first line that is none.
-func (a *app) eachCase(path string, use func(*dataset.Case)) error {
+func (a *app) eachCase(path string, use func(c *dataset.Case, size int)) error {
 	file, err := a.openInput(path)
 	if err != nil {
 		return err
@@ -130,7 +130,7 @@ func (a *app) eachCase(path string, use func(*dataset.Case)) error {
 			return &logfile.Error{Path: at, Err: err}
 		}
 		c.ID = cmp.Or(c.ID, at)
-		use(c)
+		use(c, len(line.Text))
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/logfile"
 	"github.com/reel/reel/internal/node"
+	"github.com/reel/reel/internal/render"
 	"github.com/reel/reel/internal/transcript"
 	"github.com/reel/reel/pkg/events"
 )
@@ -73,6 +74,7 @@ func (a *app) importFiles(ctx context.Context, paths []string, name string) erro
 		}
 	}
 	im := &importer{app: a, agent: sync.OnceValues(func() (*events.Agent, error) { return a.importAgent(name) })}
+	im.progress = render.NewFileProgress(a.err, paths, "session")
 	defer im.recordings.Close()
 	err := a.asGuest(ctx, nil, forOperating, func(n *node.Node) error {
 		stop := im.start(ctx, n)

@@ -55,7 +55,6 @@ type importer struct {
 func (im *importer) start(ctx context.Context, n *node.Node) (stop func()) {
 	var running sync.WaitGroup
 	im.node, im.room = n, semaphore.NewWeighted(importRoom)
-	im.progress = render.NewProgress(im.err, 0, "session")
 	im.ctx, im.halt = context.WithCancelCause(ctx)
 	for i := range im.lanes {
 		im.lanes[i] = make(chan func(), 8)
@@ -199,7 +198,7 @@ func (im *importer) queue(at importNote, size int, store func() (_ client.Import
 		switch {
 		case err == nil:
 			at.Reason = note
-			im.count(at, imported)
+			im.count(at, imported, size)
 		case damaged || protocol.Is(err, protocol.CodeConflict) || protocol.Is(err, protocol.CodeInvalid):
 			im.fail(at, err, exitFailed)
 		default:
@@ -208,7 +207,7 @@ func (im *importer) queue(at importNote, size int, store func() (_ client.Import
 	}
 }
 
-func (im *importer) count(at importNote, imported client.Imported) {
+func (im *importer) count(at importNote, imported client.Imported, size int) {
 	im.mu.Lock()
 	defer im.mu.Unlock()
 	report := &im.report
@@ -223,7 +222,7 @@ func (im *importer) count(at importNote, imported client.Imported) {
 	if at.Reason != "" {
 		report.Notes = append(report.Notes, at)
 	}
-	im.progress.Add(1)
+	im.progress.AddSized(size)
 }
 
 func (im *importer) fail(at importNote, err error, code exit) {
