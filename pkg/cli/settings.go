@@ -19,6 +19,7 @@ import (
 
 // settings is the flags that every command takes. Each falls back on its variable.
 type settings struct {
+	flags               *pflag.FlagSet
 	configs             []string
 	data, nats          string
 	json                bool
@@ -28,6 +29,7 @@ type settings struct {
 }
 
 func (s *settings) register(flags *pflag.FlagSet) {
+	s.flags = flags
 	flags.StringArrayVarP(&s.configs, "config", "c", nil, "config `file`; repeat to layer several ($REEL_CONFIG, or ./reel.yaml)")
 	flags.StringVar(&s.data, "data", "", "data `directory` ($REEL_DATA, or ./.reel)")
 	flags.StringVar(&s.nats, "nats", "", "`URL` of an outside NATS server, in place of the embedded one ($REEL_NATS)")
@@ -45,7 +47,9 @@ func (s *settings) check(secrets *secret.Set) error {
 		s.configs = []string{"reel.yaml"}
 	}
 	s.data = cmp.Or(s.data, os.Getenv("REEL_DATA"), ".reel")
-	s.nats = cmp.Or(s.nats, os.Getenv("REEL_NATS"))
+	if !s.flags.Changed("nats") { // an empty one asks for the embedded server
+		s.nats = os.Getenv("REEL_NATS")
+	}
 	s.logLevel = cmp.Or(s.logLevel, os.Getenv("REEL_LOG_LEVEL"))
 	s.logFormat = cmp.Or(s.logFormat, os.Getenv("REEL_LOG_FORMAT"), "text")
 	if new(slog.Level).UnmarshalText([]byte(cmp.Or(s.logLevel, "info"))) != nil {
