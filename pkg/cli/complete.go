@@ -58,6 +58,7 @@ func (a *app) addCompletions(root *cobra.Command) {
 			command.ValidArgsFunction = cobra.NoFileCompletions
 		}
 	}
+	standAloneInBash(root)
 }
 
 func oneOf(values ...string) cobra.CompletionFunc {
