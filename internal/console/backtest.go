@@ -11,6 +11,7 @@ import (
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/backtest"
 	"github.com/reel/reel/internal/client"
+	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/pkg/protocol"
 )
 
@@ -26,13 +27,14 @@ type backtestView struct {
 	choices choices
 	// changes is YAML, to be laid over the config in force.
 	changes string
+	example string
 	limit   int
 	report  *protocol.ReplayReport
 	problem error
 }
 
 func (c *Console) backtestForm(w http.ResponseWriter, r *http.Request) error {
-	return show(w, r, backtestPage(&backtestView{filters: filters(r.Form), choices: c.choices(), limit: defaultBacktest}), nil)
+	return show(w, r, backtestPage(&backtestView{filters: filters(r.Form), choices: c.choices(), example: exampleChanges(c.Config()), limit: defaultBacktest}), nil)
 }
 
 func (c *Console) backtest(w http.ResponseWriter, r *http.Request) error {
@@ -40,7 +42,7 @@ func (c *Console) backtest(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	v := &backtestView{filters: filters(r.Form), choices: c.choices(), changes: typed(r, "changes"), limit: cmp.Or(int(limit), defaultBacktest)}
+	v := &backtestView{filters: filters(r.Form), choices: c.choices(), example: exampleChanges(c.Config()), changes: typed(r, "changes"), limit: cmp.Or(int(limit), defaultBacktest)}
 	if v.report, v.problem = c.runBacktest(r.Context(), v); v.problem != nil || !r.Form.Has("download") {
 		return show(w, r, backtestPage(v), v.problem)
 	}
@@ -93,11 +95,15 @@ func (c *Console) runBacktest(ctx context.Context, v *backtestView) (*protocol.R
 	return report, nil
 }
 
-// example is changes that suit the config, to show the form of them.
-func (v *backtestView) example() string {
-	agent, tool := "default", "refund"
-	if names := v.choices; len(names.agents) > 0 && len(names.tools) > 0 {
-		agent, tool = names.agents[0], names.tools[len(names.tools)-1]
+// exampleChanges shows the form of changes, with some that the config would accept.
+func exampleChanges(cfg *config.Config) string {
+	if len(cfg.Agents) == 0 {
+		return ""
 	}
-	return "agents:\n  " + agent + ":\n    system: Answer in one sentence.\n    approve: [" + tool + "]"
+	agent := cfg.Agents[0]
+	changes := "agents:\n  " + agent.Name + ":\n    system: Answer in one sentence."
+	for _, tool := range tail(agent.Tools, 1) {
+		changes += "\n    approve: [" + tool + "]"
+	}
+	return changes
 }

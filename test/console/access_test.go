@@ -147,3 +147,18 @@ func TestSigningInAndOut(t *testing.T) {
 		}
 	}
 }
+
+func TestAFormIsOfferedOnlyIfItWouldWork(t *testing.T) {
+	t.Parallel()
+	server := harness.NewSite(t, "REEL_TOKENS=ann auditor auditor-secret-0123").Serve("-c", example("team"))
+	server.Ask("s1", "Hello")
+	auditor := visitAs(t, server, "auditor-secret-0123")
+	if page := auditor.expect(http.StatusOK, http.MethodGet, "sessions/s1?tab=fork", ""); !strings.Contains(page, "Only an operator can fork.") {
+		t.Errorf("an auditor is offered a fork:\n%s", page)
+	}
+	_, changes, _ := strings.Cut(auditor.expect(http.StatusOK, http.MethodGet, "backtests", ""), `placeholder="agents:`)
+	changes, _, _ = strings.Cut(changes, `"`)
+	if page := auditor.expect(http.StatusOK, http.MethodPost, "backtests", "changes="+url.QueryEscape("agents:"+changes)); !strings.Contains(page, "would change") {
+		t.Errorf("the example %q gives:\n%s", changes, page)
+	}
+}
