@@ -65,7 +65,7 @@ func laggards(services []presence.Service, workers []*presence.Worker, end uint6
 	}
 	for _, w := range workers {
 		if feed := feeds[w.Name]; w.Kind == plugin.KindObserver && w.Erases && feed.Through < end {
-			behind = append(behind, laggard{name: w.Address.String(), feed: &feed})
+			behind = append(behind, laggard{name: w.String(), feed: &feed})
 		}
 	}
 	return behind

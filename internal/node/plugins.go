@@ -77,10 +77,20 @@ func (n *Node) initPlugins(cfg *config.Config) (_ *generation, err error) {
 		cfg = &config.Config{}
 	}
 	g := &generation{config: cfg, slots: map[string]*slot{}}
-	g.host, err = host.Init(cfg, host.Options{
+	opts := host.Options{
 		Log: n.opts.Logger, Secrets: n.opts.Secrets, Want: n.wants,
 		OnStart: func(instance *host.Instance, err error) { g.onStart(instance, err) },
-	})
+	}
+	g.host, err = host.Init(cfg, opts)
+	if cause := err; cause != nil && n.opts.Observe { // a signer's key, which only a server may have, must not stand in the way of an erasure
+		opts.Want = func(p *config.Plugin) bool {
+			manifest := p.Factory.Manifest
+			return n.wants(p) && (manifest.Kind != plugin.KindObserver || manifest.Erases)
+		}
+		if g.host, err = host.Init(cfg, opts); err == nil {
+			n.opts.Logger.Warn("observers that erase nothing are left to a server", "error", cause)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

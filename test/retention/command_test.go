@@ -245,7 +245,7 @@ func TestAnObserverGetsArchivedEventsAndThenTheTombstone(t *testing.T) {
 func TestErasingWithNoServerClearsRecordingsOrSaysWhyNot(t *testing.T) {
 	t.Parallel()
 	site := newSite(t)
-	site.Write("reel.yaml", strings.Replace(config, "agents:", "  tape: {use: jsonl, dir: tape}\nagents:", 1))
+	site.Write("reel.yaml", strings.Replace(config, "agents:", "  tape: {use: jsonl, dir: tape}\n  notary: {use: signer, dir: heads, key_file: absent.key}\nagents:", 1))
 	site.Run("run", "--session", "a", marker).Expect(0)
 	site.Run("run", "--session", "b", "hello").Expect(0)
 	if site.Run("erase", "b", "--yes").Expect(0); holders(t, site.Path("tape"), marker) == nil {
