@@ -2,6 +2,7 @@ package client
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -26,15 +27,15 @@ func TestABacklogOfDeltasIsJoinedAndNumberedWithoutGaps(t *testing.T) {
 		data, _ := json.Marshal(&delta)
 		updates, _ = f.receive(t.Context(), &nats.Msg{Data: data}, updates)
 	}
-	var got string
+	var got strings.Builder
 	for _, u := range updates {
 		if u.Delta == nil {
-			got += fmt.Sprintf("[retract %d]", u.Retract)
+			fmt.Fprintf(&got, "[retract %d]", u.Retract)
 		} else {
-			got += fmt.Sprintf("[%d %s%s]", u.Delta.Index, u.Delta.Reasoning, u.Delta.Text)
+			fmt.Fprintf(&got, "[%d %s%s]", u.Delta.Index, u.Delta.Reasoning, u.Delta.Text)
 		}
 	}
-	if want := "[0 hm][1 one two ][retract 5][0 again now]"; got != want {
-		t.Errorf("got %s, want %s", got, want)
+	if want := "[0 hm][1 one two ][retract 5][0 again now]"; got.String() != want {
+		t.Errorf("got %s, want %s", &got, want)
 	}
 }
