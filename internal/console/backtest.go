@@ -102,8 +102,8 @@ func exampleChanges(cfg *config.Config) string {
 	}
 	agent := cfg.Agents[0]
 	changes := "agents:\n  " + agent.Name + ":\n    system: Answer in one sentence."
-	for _, tool := range tail(agent.Tools, 1) {
-		changes += "\n    approve: [" + tool + "]"
+	if n := len(agent.Tools); n > 0 {
+		changes += "\n    approve: [" + agent.Tools[n-1] + "]"
 	}
 	return changes
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/internal/session"
+	imported "github.com/reel/reel/internal/transcript"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -111,6 +112,9 @@ func (v *sessionView) traceLink() string {
 	trace := v.selected.TraceID
 	if v.console.Jaeger == "" || trace == "" {
 		return ""
+	}
+	if message, _ := latest[*events.UserMessage](v.story, v.selected.Seq); message != nil && message.Actor == imported.Actor {
+		return "" // the turn never ran here
 	}
 	return strings.TrimSuffix(v.console.Jaeger, "/") + "/trace/" + url.PathEscape(trace)
 }

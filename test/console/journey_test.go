@@ -1,6 +1,7 @@
 package console
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -127,5 +128,20 @@ func TestFromAComplaintToABacktest(t *testing.T) {
 	}
 	if refused := b.log("Content Security Policy"); refused != "" {
 		t.Errorf("the console breaks its own policy: %s", refused)
+	}
+}
+
+func TestOnlyATurnThatRanLinksToItsTrace(t *testing.T) {
+	t.Parallel()
+	site := harness.NewSite(t, "REEL_JAEGER_URL=http://jaeger.invalid")
+	site.Write("old.jsonl", `{"id": "old", "messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello."}]}`)
+	site.Run("import", "old.jsonl").Expect(0)
+	server := site.Serve("-c", example("support"))
+	server.Ask("old", "Where is order 1042?")
+	v := visitAs(t, server, harness.Token)
+	for page, want := range map[string]bool{"sessions/old?at=6": false, "sessions/old": true} {
+		if got := strings.Contains(v.expect(http.StatusOK, http.MethodGet, page, ""), "jaeger.invalid/trace/"); got != want {
+			t.Errorf("%s links to a trace: %v", page, got)
+		}
 	}
 }
