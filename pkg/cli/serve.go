@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
-	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -79,8 +78,6 @@ and logged. A second signal stops waiting for them.`,
 }
 
 func (a *app) serve(ctx context.Context, address string, opts node.Options) error {
-	// With a small heap the collector would run every few steps. These pages are never touched, so they take no memory.
-	defer runtime.KeepAlive(make([]byte, 16<<20))
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	flush, err := a.startTracing(opts.Services, opts.Logger)

@@ -92,7 +92,11 @@ func (s *store) write(rows map[string]*row, checkpoint uint64) error {
 	if err := s.seal(); err != nil {
 		return err
 	}
-	batch, mark, changes := s.NewBatch(), s.mark, rollups{}
+	size := 0
+	for _, row := range rows {
+		size += len(row.words) + 2<<10
+	}
+	batch, mark, changes := s.NewBatchWithSize(size), s.mark, rollups{}
 	defer batch.Close()
 	for _, row := range rows {
 		if row.erasing && row.was.stored {

@@ -99,11 +99,13 @@ func (s *store) seal() error {
 		s.sieve = make([]uint64, 1<<hashBits/64)
 	}
 	defer clear(s.sieve)
+	var found []uint32
 	mark, oldest := s.mark, uint64(math.MaxUint64)
 	mark.Tail = tail{After: mark.Tail.After}
 	for _, ref := range rd.piecesIn(segment{mark.Tail.After, mark.Checkpoint}) {
 		piece := rd.words(ref)
-		for hash := range hashes(piece) {
+		found = slices.AppendSeq(found[:0], hashes(piece))
+		for _, hash := range found { // in a loop of its own, so that the cache misses overlap
 			s.sieve[hash/64] |= 1 << (hash % 64)
 		}
 		oldest = min(oldest, ref.first)
