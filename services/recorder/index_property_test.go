@@ -136,8 +136,11 @@ func TestIndexesAndRollupsAnswerAsReadingEverySessionDoes(t *testing.T) {
 		})
 		return listed, rows, total, clusters
 	}
-	found := 0
-	for i := range 70 {
+	found, filters := 0, 70
+	if testing.Short() {
+		filters = len(groupings)
+	}
+	for i := range filters {
 		request, by := api.ListRequest{Filter: randomFilter(random), Through: r.Checkpoint(), Limit: 25}, groupings[i%len(groupings)]
 		listed, rows, total, clusters := answers(request, by)
 		request.Only = ids
@@ -148,7 +151,7 @@ func TestIndexesAndRollupsAnswerAsReadingEverySessionDoes(t *testing.T) {
 		}
 		found += min(len(listed), 1)
 	}
-	if found < 35 {
+	if found < filters/2 {
 		t.Errorf("only %d filters found anything", found)
 	}
 }
