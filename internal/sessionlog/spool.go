@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/reel/reel/internal/collate"
 	"github.com/reel/reel/internal/pace"
 	"github.com/reel/reel/pkg/events"
@@ -56,27 +58,49 @@ func (s *Spool) fill(ctx context.Context, pacer *pace.Pacer) (whole bool, _ erro
 	if err != nil {
 		return false, err
 	}
-	state, cursor := stream.CachedInfo().State, s.log.Scan(0, false)
-	defer cursor.Close()
+	state := stream.CachedInfo().State
 	s.end = state.LastSeq
+	// The next pages are fetched while the file is written, which takes about as long.
+	pages := make(chan []Commit, 2)
+	tasks, ctx := errgroup.WithContext(ctx)
+	tasks.Go(func() error {
+		defer close(pages)
+		return s.fetch(ctx, pacer, pages)
+	})
 	var found uint64
-	for more := true; more && err == nil && cursor.After < state.LastSeq; err = errors.Join(err, ctx.Err()) {
+	tasks.Go(func() error {
+		for commits := range pages {
+			for _, commit := range commits {
+				if commit.Stream > s.end {
+					break
+				}
+				if found++; len(commit.body) == 0 || commit.Erased() {
+					commit.body = []byte("\n") // its events are elsewhere, and a blank line sends Read to the log
+				}
+				if err := s.bodies.Add(commit.SessionID, commit.body); err != nil {
+					return err
+				}
+			}
+		}
+		return s.bodies.Finish()
+	})
+	err = tasks.Wait()
+	return found == state.Msgs, err
+}
+
+func (s *Spool) fetch(ctx context.Context, pacer *pace.Pacer, pages chan<- []Commit) (err error) {
+	cursor := s.log.Scan(0, false)
+	defer cursor.Close()
+	for more := true; more && err == nil && cursor.After < s.end; err = errors.Join(err, ctx.Err()) {
 		pacer.Yield(ctx)
 		var commits []Commit
 		commits, more, err = cursor.Next(ctx)
-		for _, commit := range commits {
-			if commit.Stream > state.LastSeq {
-				break
-			}
-			if found++; len(commit.body) == 0 || commit.Erased() {
-				commit.body = []byte("\n") // its events are elsewhere, and a blank line sends Read to the log
-			}
-			if err := s.bodies.Add(commit.SessionID, commit.body); err != nil {
-				return false, err
-			}
+		select {
+		case pages <- commits:
+		case <-ctx.Done():
 		}
 	}
-	return found == state.Msgs, errors.Join(err, s.bodies.Finish())
+	return err
 }
 
 // distrustReplaced sends Read to the log for the sessions that were archived or erased during the pass, which may have only their beginnings.
