@@ -80,13 +80,16 @@ func (c *Client) Sessions(ctx context.Context, filter protocol.Filter) iter.Seq2
 }
 
 // List returns the first sessions that Sessions yields, or with a limit of 0 all.
-func (c *Client) List(ctx context.Context, filter protocol.Filter, limit int) (found []protocol.Summary, err error) {
-	for summary, err := range c.Sessions(ctx, filter) {
+func (c *Client) List(ctx context.Context, filter protocol.Filter, limit int) (found []protocol.Summary, _ error) {
+	request := api.ListRequest{Filter: filter, Limit: limit}
+	for list, err := range pages[api.List](ctx, c, api.ListSessions, &request, &request) {
 		if err != nil {
 			return nil, err
 		}
-		if found = append(found, summary); len(found) == limit {
-			break
+		if found = append(found, list.Sessions...); limit > 0 {
+			if request.Limit = limit - len(found); request.Limit == 0 {
+				break
+			}
 		}
 	}
 	return found, nil

@@ -89,8 +89,6 @@ func (a *app) withSelection(command *cobra.Command, args []string, work func([]s
 		return usageError("filters go with --all")
 	}
 
-	// With a small heap the collector would run every few sessions. These pages are never touched, so they take no memory.
-	defer runtime.KeepAlive(make([]byte, 32<<20))
 	var sources []source
 	var files recorded.Files
 	defer files.Close()
@@ -112,6 +110,10 @@ func (a *app) withSelection(command *cobra.Command, args []string, work func([]s
 		sources = appendSources(sources, ids, file)
 	}
 	a.tell(files.Notes)
+	if all || len(sources) > 100 {
+		// With a small heap the collector would run every few sessions. For a few, this would cost more than it saves.
+		defer runtime.KeepAlive(make([]byte, 32<<20))
+	}
 	if !all && !slices.ContainsFunc(sources, func(s source) bool { return s.file == nil }) {
 		return work(sources)
 	}
