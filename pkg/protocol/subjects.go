@@ -56,7 +56,7 @@ func (a Address) Work(route string) string {
 // Abort carries the Ref of a closed effect to every worker of the plugin.
 func (a Address) Abort() string { return a.to() + ".abort" }
 
-// Forget carries a Ref that names only a session, which was erased, to every worker of a model.
+// Forget carries a Ref that names only a session, which was erased or waits for a person, to every worker of a model.
 func (a Address) Forget() string { return a.to() + ".forget" }
 
 // Answered carries the Ref of work whose capability call has its result, to every worker of the plugin.

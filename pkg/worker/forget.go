@@ -9,16 +9,16 @@ import (
 
 // onForget has the service drop what it keeps of a session: now, and again as each job that is still running for it ends.
 func (w *Worker) onForget(msg *nats.Msg) {
-	var erased protocol.Ref
-	if w.service.Drop == nil || json.Unmarshal(msg.Data, &erased) != nil {
+	var gone protocol.Ref
+	if w.service.Drop == nil || json.Unmarshal(msg.Data, &gone) != nil {
 		return
 	}
 	w.mu.Lock()
 	for ref, job := range w.held {
-		if ref.SessionID == erased.SessionID {
-			job.erased.Store(true)
+		if ref.SessionID == gone.SessionID {
+			job.forgotten.Store(true)
 		}
 	}
 	w.mu.Unlock()
-	w.service.Drop(erased.SessionID)
+	w.service.Drop(gone.SessionID)
 }

@@ -44,8 +44,8 @@ type Job struct {
 	// calls counts its capability calls. answered, under Worker.mu, is closed when one may have its result.
 	calls    atomic.Int64
 	answered chan struct{}
-	// erased says that its session has been erased since it came.
-	erased atomic.Bool
+	// forgotten says that its session was to be dropped while it ran.
+	forgotten atomic.Bool
 	// vacate frees its slot and finish its place, each once.
 	vacated, finished sync.Once
 }
@@ -54,7 +54,7 @@ func (j *Job) run(ctx context.Context) {
 	defer j.finish()
 	if j.started || j.wait(ctx) {
 		report := j.worker.service.Handle(ctx, j)
-		if j.erased.Load() {
+		if j.forgotten.Load() {
 			j.worker.service.Drop(j.SessionID)
 		}
 		j.deliver(report)

@@ -42,7 +42,7 @@ type Service struct {
 	// Offer returns what to announce. Its routes and timeout must not change.
 	Offer  func() protocol.Offer
 	Handle Handler
-	// Drop, if set, drops what Handle has kept of a session that was erased.
+	// Drop, if set, drops what Handle has kept of a session that was erased, or waits for a person.
 	Drop func(sessionID string)
 	// Concurrency is the most attempts at once, and RateLimit the most per second. 0 is no limit.
 	Concurrency int

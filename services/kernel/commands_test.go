@@ -3,6 +3,7 @@ package kernel_test
 import (
 	"context"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/reel/reel/internal/api"
@@ -129,6 +130,25 @@ func TestCancelStopsARunningTool(t *testing.T) {
 	}
 	wantStatus(t, f.Ask("s", "hello"), events.Completed)
 	f.Check("s")
+}
+
+func TestAModelKeepsNoContextForASessionThatWaits(t *testing.T) {
+	t.Parallel()
+	wipe := fleet.Unsafe("wipe")
+	wipe.Approve = true
+	f := fleet.New(t, wipe)
+	var remembered atomic.Bool
+	f.Process().Kernel().Tool(wipe, fleet.OK).Model(func(ctx context.Context, call plugin.ModelCall) (events.ModelResponse, error) {
+		remembered.Store(call.Memo.Value != nil)
+		call.Memo.Value = "kept"
+		return fleet.Obedient(ctx, call)
+	})
+	wantStatus(t, f.Ask("s", "call wipe"), events.Waiting)
+	outcome, err := f.Client.Do(f.Context(), api.Command{SessionID: "s", Approval: &events.Approval{Approved: true, Key: "k"}})
+	wantCode(t, "approving", err, "")
+	if wantStatus(t, f.Wait("s", outcome.Turn.Message), events.Completed); remembered.Load() {
+		t.Error("the worker kept the context while the session waited")
+	}
 }
 
 func TestAnApprovalWaitsForTheWorkerThatTheCallIsBoundTo(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"github.com/reel/reel/internal/sessionlog"
 	"github.com/reel/reel/internal/snapshot"
 	"github.com/reel/reel/pkg/events"
+	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
 )
 
@@ -205,6 +206,8 @@ func (k *Kernel) feedAfter(e *entry, batch []events.Event, inputs ...events.Even
 	}
 	if status == events.Waiting {
 		_ = k.Bus.Publish(api.Turns(e.id), e.State.TurnOf(0))
+		// A person may take days, and its model's workers would keep its context in place of a running session's.
+		_ = k.Bus.Publish(protocol.Address{Kind: plugin.KindModel, Name: e.State.Turn.Model}.Forget(), &protocol.Ref{SessionID: e.id})
 	}
 	_ = k.Bus.Conn.Publish(api.Commits(e.id), nil)
 	return nil
