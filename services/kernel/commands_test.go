@@ -144,7 +144,7 @@ func TestAModelKeepsNoContextForASessionThatWaits(t *testing.T) {
 		return fleet.Obedient(ctx, call)
 	})
 	wantStatus(t, f.Ask("s", "call wipe"), events.Waiting)
-	outcome, err := f.Client.Do(f.Context(), api.Command{SessionID: "s", Approval: &events.Approval{Approved: true, Key: "k"}})
+	outcome, err := f.Do(f.Context(), api.Command{SessionID: "s", Approval: &events.Approval{Approved: true, Key: "k"}})
 	wantCode(t, "approving", err, "")
 	if wantStatus(t, f.Wait("s", outcome.Turn.Message), events.Completed); remembered.Load() {
 		t.Error("the worker kept the context while the session waited")
