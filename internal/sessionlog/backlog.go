@@ -4,7 +4,8 @@ import (
 	"bytes"
 	"container/heap"
 	"math"
-	"os"
+
+	"github.com/reel/reel/internal/collate"
 )
 
 // backlogBytes is how much of a backlog stays in memory. It needs more only when many long-lived sessions overlap.
@@ -16,7 +17,7 @@ type backlog struct {
 	// held counts the bytes in memory, and spilled those in the file, which has no name.
 	held    int
 	spilled int64
-	file    *os.File
+	file    *collate.Temp
 }
 
 // waiting is a commit whose body is in the file, if it has a size.
@@ -34,10 +35,9 @@ func (b *backlog) add(commit Commit) (err error) {
 		return nil
 	}
 	if b.file == nil {
-		if b.file, err = os.CreateTemp("", "reel"); err != nil {
+		if b.file, err = collate.NewTemp(); err != nil {
 			return err
 		}
-		_ = os.Remove(b.file.Name())
 	}
 	size, err := b.file.WriteAt(commit.body, b.spilled)
 	if commit.body = nil; err == nil {
@@ -77,7 +77,6 @@ func (b *backlog) dropThrough(stream uint64) {
 func (b *backlog) close() {
 	if b.file != nil {
 		_ = b.file.Close()
-		_ = os.Remove(b.file.Name()) // where an open file cannot be removed
 	}
 	*b = backlog{}
 }
