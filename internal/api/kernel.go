@@ -45,6 +45,8 @@ type ArchiveOrder struct {
 	To string `json:"to,omitzero"`
 	// IdleSince, if set, keeps a session that has a later event.
 	IdleSince time.Time `json:"idle_since,omitzero"`
+	// Overwrite leaves none of the session's bytes in the stream's files, even if the kernel's policy would.
+	Overwrite bool `json:"overwrite,omitzero"`
 }
 
 // EraseOrder erases a session, and sees to it that those in With will be.

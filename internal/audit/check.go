@@ -4,14 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/reel/reel/pkg/events"
 )
 
 // Finding is how a session compares with its signed heads.
 type Finding struct {
-	// Signed is the last seq that has a head, or 0.
-	Signed uint64
+	// Signed is the last seq that has a head, or 0, and SignedAt when that was signed.
+	Signed   uint64
+	SignedAt time.Time
 	// Rewritten says that the session contradicts a head, and Short that it ends before one.
 	Rewritten, Short *events.CorruptError
 }
@@ -24,7 +26,7 @@ func (l *Ledger) Check(id string, records []events.Record) (found Finding, _ err
 		return found, err
 	}
 	latest := &all[len(all)-1]
-	found.Signed = latest.Seq
+	found.Signed, found.SignedAt = latest.Seq, latest.time()
 
 	var vouched uint64
 	for i := range all {

@@ -22,7 +22,7 @@ type Options struct {
 	Keys  []ed25519.PublicKey
 	// Anchors are the digests of batches that must be among them.
 	Anchors []string
-	// Only, unless it is nil, lists the sessions whose heads are wanted.
+	// Only, unless it is empty, lists the sessions whose heads are wanted.
 	Only []string
 }
 
@@ -56,7 +56,8 @@ type signed struct {
 	Erased bool
 }
 
-func (s *signed) when() string { return time.Unix(s.Unix, 0).UTC().Format(time.RFC3339) }
+func (s *signed) time() time.Time { return time.Unix(s.Unix, 0).UTC() }
+func (s *signed) when() string    { return s.time().Format(time.RFC3339) }
 
 // Load checks the heads' signatures and chains. Load them before reading a log that is in use, or they will be ahead of it.
 func Load(options Options) (_ *Ledger, err error) {

@@ -20,6 +20,9 @@ type Report struct {
 	Erased []Erasure    `json:"erased"`
 	Heads  *HeadsReport `json:"heads,omitzero"`
 
+	// Expected holds the sessions whose erasure was asked for. It is nil if the auditor gave no list.
+	Expected map[string]bool `json:"-"`
+
 	ledger *Ledger
 	// seen lists the sessions that have heads.
 	seen []string
@@ -31,8 +34,10 @@ type Erasure struct {
 	Seq       uint64    `json:"seq"`
 	Time      time.Time `json:"ts"`
 	Actor     string    `json:"actor"`
-	// Signed says that the tombstone itself is a signed head.
-	Signed bool `json:"signed"`
+	// SignedAt is when a signer saw the tombstone. Unlike Time and Actor, a forger cannot choose it.
+	SignedAt time.Time `json:"signed_at,omitzero"`
+	// Expected says that the auditor's own list has the session. Nothing in the log can show that, since whoever may write to it can forge a tombstone.
+	Expected bool `json:"expected"`
 }
 
 // HeadsReport says how far the signed heads reach.
@@ -111,12 +116,26 @@ func (r *Report) Add(s Session) (err error) {
 	}
 	if n := len(s.Records); n > 0 && s.Records[n-1].IsTombstone() {
 		last := &s.Records[n-1]
-		r.Erased = append(r.Erased, Erasure{s.ID, last.Seq, last.Time, last.Actor, found.Signed == last.Seq})
+		erasure := Erasure{SessionID: s.ID, Seq: last.Seq, Time: last.Time, Actor: last.Actor, Expected: r.Expected[s.ID]}
+		if found.Signed == last.Seq {
+			erasure.SignedAt = found.SignedAt
+		}
+		r.Erased = append(r.Erased, erasure)
 	}
 	if r.Heads != nil {
 		r.Heads.countNewer(s.Records, found.Signed)
 	}
 	return nil
+}
+
+// Unexpected counts the erasures that no list accounts for.
+func (r *Report) Unexpected() (count int) {
+	for _, erasure := range r.Erased {
+		if !erasure.Expected {
+			count++
+		}
+	}
+	return count
 }
 
 func (h *HeadsReport) countNewer(records []events.Record, signed uint64) {

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -11,14 +12,21 @@ import (
 	"github.com/reel/reel/pkg/protocol"
 )
 
-// An erasure gives up on an observer that still fails after failingPatience, or is still behind after observerPatience.
-const failingPatience, observerPatience = 3 * time.Second, time.Minute
+const (
+	// DefaultErasureWait is how long an erasure waits for a recorder, memory or observer that is behind.
+	DefaultErasureWait = time.Minute
+	// SlowErasure is when a wait is worth a word. Even one that keeps up takes a poll and a beat to say so.
+	SlowErasure = 3 * presence.ServiceBeat
+	// failingWait is how long it waits for an observer that fails.
+	failingWait = 3 * time.Second
+)
+
+func (c *Client) erasureWait() time.Duration { return cmp.Or(c.ErasureWait, DefaultErasureWait) }
 
 // laggard is a keeper of a copy of the log that has yet to deal with an erasure.
 type laggard struct {
 	name string
-	// feed is set for an observer.
-	feed *presence.Feed
+	presence.Feed
 }
 
 // awaitClean waits until everything live that keeps a copy of the log, and can erase from it, has dealt with all that is in it now.
@@ -32,14 +40,14 @@ func (c *Client) awaitClean(ctx context.Context, roster *presence.Roster, waitin
 		if len(behind) == 0 {
 			return nil
 		}
+		waited := time.Since(began)
 		for _, l := range behind {
-			if err := l.overdue(time.Since(began), end); err != nil {
-				return err
-			}
-			// Even one that keeps up takes a poll and a beat to say so.
-			if !named[l.name] && time.Since(began) > 3*presence.ServiceBeat {
+			if !named[l.name] && waited > SlowErasure {
 				named[l.name] = true
 				waiting(l.name)
+			}
+			if err := l.overdue(waited, c.erasureWait(), end); err != nil {
+				return err
 			}
 		}
 		if !bus.Sleep(ctx, 20*time.Millisecond) {
@@ -52,7 +60,7 @@ func laggards(services []presence.Service, workers []*presence.Worker, end uint6
 	feeds, heard := map[string]presence.Feed{}, false
 	for _, s := range services {
 		if heard = heard || s.Clean != nil; s.Clean != nil && *s.Clean < end {
-			behind = append(behind, laggard{name: fmt.Sprintf("the %s on %s", s.Name, s.Host)})
+			behind = append(behind, laggard{fmt.Sprintf("the %s on %s", s.Name, s.Host), presence.Feed{Through: *s.Clean}})
 		}
 		for observer, feed := range s.Feeds {
 			if feed.Through >= feeds[observer].Through {
@@ -65,20 +73,17 @@ func laggards(services []presence.Service, workers []*presence.Worker, end uint6
 	}
 	for _, w := range workers {
 		if feed := feeds[w.Name]; w.Kind == plugin.KindObserver && w.Erases && feed.Through < end {
-			behind = append(behind, laggard{name: w.String(), feed: &feed})
+			behind = append(behind, laggard{w.String(), feed})
 		}
 	}
 	return behind
 }
 
-// overdue returns an error once an observer is not worth waiting for. A service is waited for however long it takes to rebuild.
-func (l laggard) overdue(waited time.Duration, end uint64) error {
-	const format = "the log is erased, but %s may still have a copy: %s. It drops that once it catches up; repeat the erasure to wait for it"
-	switch {
-	case l.feed != nil && l.feed.Problem != "" && waited > failingPatience:
-		return protocol.Errorf(protocol.CodeUnavailable, format, l.name, l.feed.Problem)
-	case l.feed != nil && waited > observerPatience:
-		return protocol.Errorf(protocol.CodeUnavailable, format, l.name, fmt.Sprintf("it has reached only commit %d of %d", l.feed.Through, end))
+// overdue returns an error once it is not worth waiting for.
+func (l laggard) overdue(waited, limit time.Duration, end uint64) error {
+	if waited <= limit && (l.Problem == "" || waited <= failingWait) {
+		return nil
 	}
-	return nil
+	return protocol.Errorf(protocol.CodeUnavailable, "the log is erased, but %s may still have a copy: %s. It drops that once it catches up; repeat the erasure to wait for it",
+		l.name, cmp.Or(l.Problem, fmt.Sprintf("after %v it has reached only commit %d of %d", limit, l.Through, end)))
 }

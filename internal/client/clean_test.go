@@ -10,7 +10,7 @@ import (
 	"github.com/reel/reel/pkg/protocol"
 )
 
-func TestAnErasureGivesUpOnlyOnObserversThatEraseAndLag(t *testing.T) {
+func TestAnErasureWaitsOnlyForWhatErasesAndLags(t *testing.T) {
 	const end = 900
 	observer := func(name string, erases bool) *presence.Worker {
 		return &presence.Worker{Address: protocol.Address{Kind: plugin.KindObserver, Name: name}, Beat: protocol.Beat{Offer: protocol.Offer{Erases: erases}}}
@@ -22,10 +22,12 @@ func TestAnErasureGivesUpOnlyOnObserversThatEraseAndLag(t *testing.T) {
 	if len(behind) != 2 || behind[0].name != "the recorder on b" || behind[1].name != `observer "slow"` {
 		t.Fatalf("it waits for %+v", behind)
 	}
-	if behind[0].overdue(time.Hour, end) != nil || behind[1].overdue(observerPatience, end) != nil {
-		t.Error("it gives up too soon")
-	}
-	if err := behind[1].overdue(observerPatience+1, end); err == nil || !strings.Contains(err.Error(), "commit 7 of 900") {
-		t.Errorf("of an observer that is far behind, it says %v", err)
+	for i, want := range []string{"commit 1 of 900", "commit 7 of 900"} {
+		if behind[i].overdue(time.Minute, time.Minute, end) != nil {
+			t.Errorf("it gives up on %s too soon", behind[i].name)
+		}
+		if err := behind[i].overdue(time.Minute+1, time.Minute, end); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("of %s, it says %v", behind[i].name, err)
+		}
 	}
 }

@@ -34,6 +34,8 @@ type Client struct {
 	Models func() []events.Binding
 	// ResolveModel returns the binding of a model. Only Fork needs it.
 	ResolveModel func(ctx context.Context, name string) (events.Binding, error)
+	// ErasureWait, if set, takes the place of DefaultErasureWait.
+	ErasureWait time.Duration
 }
 
 // Do sends a command to the session's kernel, and returns once its input is on disk.

@@ -26,7 +26,7 @@ func (c *Client) PlanErasure(ctx context.Context, request protocol.EraseRequest)
 	case (request.SessionID == "") == (request.User == ""):
 		return nil, protocol.Errorf(protocol.CodeInvalid, "name either a session or a user to erase")
 	case request.User != "":
-		roots, err := c.List(ctx, protocol.Filter{User: request.User}, 0)
+		roots, err := c.find(ctx, api.ListRequest{Filter: protocol.Filter{User: request.User}})
 		if err != nil {
 			return nil, err
 		}
@@ -35,14 +35,30 @@ func (c *Client) PlanErasure(ctx context.Context, request protocol.EraseRequest)
 	if err := CheckID(request.SessionID); err != nil {
 		return nil, err
 	}
-	list, err := c.Page(ctx, api.ListRequest{Only: []string{request.SessionID}})
-	if err == nil && len(list.Sessions) == 0 {
+	roots, err := c.find(ctx, api.ListRequest{Only: []string{request.SessionID}})
+	if err == nil && len(roots) == 0 {
 		err = session.NotFound(request.SessionID)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return c.withOffspring(ctx, list.Sessions)
+	return c.withOffspring(ctx, roots)
+}
+
+// find lists sessions. Unlike other queries, it gives up on a recorder that stays behind the log.
+func (c *Client) find(ctx context.Context, request api.ListRequest) (found []protocol.Summary, _ error) {
+	limited, cancel := context.WithTimeout(ctx, c.erasureWait())
+	defer cancel()
+	for list, err := range pages[api.List](limited, c, api.ListSessions, &request, &request) {
+		if err != nil && limited.Err() != nil && ctx.Err() == nil {
+			err = protocol.Errorf(protocol.CodeUnavailable, "no recorder has listed the sessions after %v: repeat the erasure once one has caught up with the log", c.erasureWait())
+		}
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, list.Sessions...)
+	}
+	return found, nil
 }
 
 func (c *Client) withOffspring(ctx context.Context, roots []protocol.Summary) (family []protocol.Summary, _ error) {
@@ -55,7 +71,7 @@ func (c *Client) withOffspring(ctx context.Context, roots []protocol.Summary) (f
 			}
 			seen[s.SessionID] = true
 			for _, filter := range []protocol.Filter{{Parent: s.SessionID}, {ForkOf: s.SessionID}} {
-				offspring, err := c.List(ctx, filter, 0)
+				offspring, err := c.find(ctx, api.ListRequest{Filter: filter})
 				if err == nil {
 					err = visit(offspring)
 				}
@@ -89,7 +105,7 @@ func Outline(plan []protocol.Summary) (erasure protocol.Erasure) {
 
 // Erase erases a plan's sessions, and any child or fork that they have had since. It also finishes every erasure that was cut
 // short, whose sessions no plan can find any more. It returns once no live recorder, memory or observer that erases holds anything of them.
-// waiting is told of each of those that keeps it waiting.
+// waiting is told of each of those that keeps it waiting, and after ErasureWait it fails.
 func (c *Client) Erase(ctx context.Context, plan []protocol.Summary, actor string, waiting func(holder string)) (protocol.Erasure, error) {
 	roster, err := presence.Watch(c.Bus, nil)
 	if err != nil {
@@ -101,8 +117,10 @@ func (c *Client) Erase(ctx context.Context, plan []protocol.Summary, actor strin
 		if err := c.eraseAll(ctx, Outline(round).Sessions, actor); err != nil {
 			return protocol.Erasure{}, err
 		}
-		if round, err = c.latecomers(ctx, round); err != nil {
-			return protocol.Erasure{}, err
+		slow := time.AfterFunc(SlowErasure, func() { waiting("a recorder") })
+		round, err = c.latecomers(ctx, round)
+		if slow.Stop(); err != nil {
+			return protocol.Erasure{}, fmt.Errorf("the log is erased, but a recorder may still have a copy: %w", err)
 		}
 	}
 	err = c.finishErasures(ctx, actor)

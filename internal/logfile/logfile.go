@@ -40,20 +40,20 @@ type text interface {
 	io.Closer
 }
 
-// Open indexes a file, which may be a pipe.
+// Open indexes a file, which may be compressed or a pipe.
 func Open(path string) (*File, error) {
 	source, err := os.Open(path)
 	if err != nil {
 		return nil, &Error{path, errors.Unwrap(err)}
 	}
-	// A file that can be read by offset, and has no BOM, needs no copy.
+	// A file that can be read by offset, and is neither compressed nor has a BOM, needs no copy.
 	if first := []byte{0}; isRegular(source) {
 		if _, err := source.ReadAt(first, 0); err == nil && first[0] == '{' {
 			return newFile(path, io.NewSectionReader(source, 0, math.MaxInt64), source)
 		}
 	}
 	defer source.Close()
-	return Read(path, source)
+	return Read(path, Plain(source))
 }
 
 func isRegular(file *os.File) bool {
@@ -61,7 +61,7 @@ func isRegular(file *os.File) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// Read is Open for a stream, which it copies to a temporary file.
+// Read is Open for a plain stream, which it copies to a temporary file.
 func Read(path string, source io.Reader) (*File, error) {
 	temp, err := collate.NewTemp()
 	if err != nil {

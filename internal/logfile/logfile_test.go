@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/reel/reel/pkg/events"
 )
 
@@ -98,6 +100,19 @@ func TestDamageNamesItsLine(t *testing.T) {
 		}
 		if records, err := f.Events("a"); len(records) != 2 || err == nil || !strings.Contains(err.Error(), "line 7 cannot be read") {
 			t.Errorf("got %d events and %v", len(records), err)
+		}
+	}
+}
+
+func TestACompressedFileReadsLikeAPlainOneUnlessItIsCut(t *testing.T) {
+	packed := string(zstd.EncodeTo(nil, []byte("\uFEFF"+strings.Join(session(t, "a"), ""))))
+	const skippable = "\x50\x2a\x4d\x18\x02\x00\x00\x00{}"
+	for _, start := range []string{"", skippable} {
+		if got := damagedAt(t, start, packed); !slices.Equal(got, []uint64{0}) {
+			t.Errorf("damaged at %v", got)
+		}
+		if _, err := open(t, start, packed[:len(packed)-1]); err == nil || !strings.Contains(err.Error(), "cannot be decompressed") {
+			t.Errorf("of a file that is cut, it says %v", err)
 		}
 	}
 }

@@ -75,7 +75,7 @@ func (r *Recordings) joinFile(path string, otherwise func(io.Reader) error) ([]s
 		return nil, &logfile.Error{Path: path, Err: errors.Unwrap(err)}
 	}
 	defer file.Close()
-	first, whole, _ := jsonl.Peek(file) // an error comes again
+	first, whole, _ := jsonl.Peek(logfile.Plain(file)) // an error comes again
 	if !recording.IsHeader(first) {
 		return nil, otherwise(whole)
 	}

@@ -35,11 +35,12 @@ func Audit(w io.Writer, report *audit.Report) error {
 	}
 	few(len(report.Partial), "partial", func(i int) string { return report.Partial[i].Error() })
 	for _, e := range report.Erased {
-		signed := when(heads != nil, ": the erasure is NOT signed")
-		if e.Signed {
-			signed, signedErasures = ": the erasure is signed", signedErasures+1
+		signed := when(heads != nil, "the erasure is NOT signed")
+		if !e.SignedAt.IsZero() {
+			signed, signedErasures = "a signer saw that at "+stamp(e.SignedAt), signedErasures+1
 		}
-		say("session %s was erased at %s by %s%s", e.SessionID, stamp(e.Time), Line(e.Actor, 80), signed)
+		say("%s", join(fmt.Sprintf("session %s was erased at %s by %s", e.SessionID, stamp(e.Time), Line(e.Actor, 80)), signed,
+			when(report.Expected != nil && !e.Expected, "and it is NOT in the list of erasures")))
 	}
 	if heads != nil {
 		unsigned = len(heads.Unsigned)
@@ -63,6 +64,9 @@ func Audit(w io.Writer, report *audit.Report) error {
 			when(len(report.Partial) > 0, fmt.Sprintf("%d partial", len(report.Partial))), when(unsigned > 0, fmt.Sprintf("%d unsigned", unsigned))),
 		when(erased > 0, fmt.Sprintf("; %d erased", erased)),
 		when(heads != nil && erased > signedErasures, fmt.Sprintf(", %d of them with no signature", erased-signedErasures)))
+	if unexpected := report.Unexpected(); unexpected > 0 && (heads != nil || report.Expected != nil) {
+		say("WARNING: nothing accounts for %s. Whoever can write to the log can forge one: list those that were asked for in --erased FILE", Count(unexpected, "erasure"))
+	}
 	return out.Flush()
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/archive"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/sessionlog"
@@ -16,13 +17,14 @@ import (
 	"github.com/reel/reel/pkg/protocol"
 )
 
-// Archive moves a session to a place, or with "" to the policy's. One with an event after idleSince stays, unless that is zero.
-func (k *Keeper) Archive(ctx context.Context, id, to string, idleSince time.Time) (protocol.Archived, error) {
-	switch to = cmp.Or(to, k.To); {
-	case to == "":
+// Archive moves a session to an archive. The policy supplies what the order leaves out.
+func (k *Keeper) Archive(ctx context.Context, id string, order api.ArchiveOrder) (protocol.Archived, error) {
+	order.To, order.Overwrite = cmp.Or(order.To, k.To), order.Overwrite || k.Overwrite
+	switch {
+	case order.To == "":
 		return protocol.Archived{}, protocol.Errorf(protocol.CodeInvalid, "the kernel has no place for archives: give --to, or serve it with --archive-to")
-	case to != k.To && !k.Anywhere:
-		return protocol.Archived{}, protocol.Errorf(protocol.CodeInvalid, "a fleet's kernels archive only to the place that they are served with (--archive-to), and %s is not that", to)
+	case order.To != k.To && !k.Anywhere:
+		return protocol.Archived{}, protocol.Errorf(protocol.CodeInvalid, "a fleet's kernels archive only to the place that they are served with (--archive-to), and %s is not that", order.To)
 	}
 	defer k.lock(id)()
 	last, err := k.Log.Latest(ctx, id)
@@ -32,7 +34,7 @@ func (k *Keeper) Archive(ctx context.Context, id, to string, idleSince time.Time
 	if last.Stream == 0 && !last.Lost() {
 		return protocol.Archived{}, session.NotFound(id)
 	}
-	result, err := k.move(ctx, last, to, idleSince)
+	result, err := k.move(ctx, last, order)
 	if err == nil {
 		err = k.finish(ctx, id)
 	}
@@ -40,9 +42,9 @@ func (k *Keeper) Archive(ctx context.Context, id, to string, idleSince time.Time
 }
 
 // move writes a session's archive and commits its stub. Whatever it leaves to tidy up has a job.
-func (k *Keeper) move(ctx context.Context, last sessionlog.Commit, to string, idleSince time.Time) (protocol.Archived, error) {
+func (k *Keeper) move(ctx context.Context, last sessionlog.Commit, order api.ArchiveOrder) (protocol.Archived, error) {
 	result := protocol.Archived{SessionID: last.SessionID}
-	if last.Archived() && strings.HasPrefix(last.Stub.Archive.File, to+"/") {
+	if last.Archived() && strings.HasPrefix(last.Stub.Archive.File, folderOf(order.To, &last.Stub.Archive)+"/") {
 		return describe(last.SessionID, last.Stub.Archive), nil
 	}
 	if !last.Lost() && !AtRest(last.Status) {
@@ -51,12 +53,12 @@ func (k *Keeper) move(ctx context.Context, last sessionlog.Commit, to string, id
 	}
 	pack, err := k.Log.Pack(ctx, last)
 	if err == nil {
-		result.Stays, err = whyItStays(pack.Records, idleSince)
+		result.Stays, err = whyItStays(pack.Records, order.IdleSince)
 	}
 	if err != nil || result.Stays != "" {
 		return result, err
 	}
-	if err := k.write(ctx, last, to, pack); err != nil {
+	if err := k.write(ctx, last, order, pack); err != nil {
 		return result, err
 	}
 	if err = k.Log.AppendStub(last, pack.Stub); errors.Is(err, sessionlog.ErrConflict) {
@@ -100,19 +102,24 @@ func whyItStays(records []events.Record, idleSince time.Time) (string, error) {
 	return "", nil
 }
 
+// folderOf files an archive under the month of its last event.
+func folderOf(place string, a *sessionlog.Archive) string {
+	return place + "/" + a.Time.UTC().Format("2006-01")
+}
+
 // write notes the job, names and writes the pack's file, and reads it back. No two attempts share a name, so none can spoil another's file.
-func (k *Keeper) write(ctx context.Context, last sessionlog.Commit, to string, pack *sessionlog.Pack) error {
+func (k *Keeper) write(ctx context.Context, last sessionlog.Commit, order api.ArchiveOrder, pack *sessionlog.Pack) error {
 	a := &pack.Stub.Archive
-	folder := to + "/" + a.Time.UTC().Format("2006-01")
+	folder := folderOf(order.To, a)
 	// A job in a place that cannot be reached could never be finished, and would stand in the way of an erasure.
 	if _, known := k.probed.Load(folder); !known {
 		if err := archive.Probe(ctx, folder); err != nil {
-			return refusal(ctx, "cannot archive to "+to, err)
+			return refusal(ctx, "cannot archive to "+order.To, err)
 		}
 		k.probed.Store(folder, true)
 	}
 	a.File = fmt.Sprintf("%s/%s.%d.%s.jsonl.zst", folder, last.SessionID, a.Seq, strings.ToLower(rand.Text()[:8]))
-	job := &sessionlog.Job{SessionID: last.SessionID, Last: last.Stream, To: to, File: a.File, Replaces: pack.Replaces}
+	job := &sessionlog.Job{SessionID: last.SessionID, Last: last.Stream, To: order.To, File: a.File, Replaces: pack.Replaces, Overwrite: order.Overwrite}
 	if err := k.Log.BeginJobs(ctx, job); err != nil {
 		return err
 	}
@@ -136,7 +143,7 @@ func (k *Keeper) finishArchiving(ctx context.Context, job *sessionlog.Job) error
 	}
 	if last.Stream == job.Last {
 		// Its kernel may only be slow, and yet commit the stub. So its file stays until another stub has moved the fence.
-		if result, err := k.move(ctx, last, job.To, time.Time{}); err != nil || result.Stays != "" {
+		if result, err := k.move(ctx, last, api.ArchiveOrder{To: job.To, Overwrite: job.Overwrite}); err != nil || result.Stays != "" {
 			return err
 		}
 		if moved, err := k.Log.Latest(ctx, job.SessionID); err != nil || moved.Stream == job.Last {
@@ -148,7 +155,9 @@ func (k *Keeper) finishArchiving(ctx context.Context, job *sessionlog.Job) error
 	if err != nil {
 		return err
 	}
-	if stub.Archived() {
+	if stub.Archived() && job.Overwrite {
+		err = k.Log.Overwrite(ctx, stub)
+	} else if stub.Archived() {
 		err = k.Log.Purge(ctx, stub)
 	}
 	if err == nil && (!stub.Archived() || stub.Stub.Archive.File != job.File) {

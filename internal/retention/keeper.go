@@ -26,6 +26,8 @@ type Policy struct {
 	Anywhere bool
 	// After, if set, is how long a session may be idle before it is archived unasked.
 	After time.Duration
+	// Overwrite has the server overwrite what is archived, so that a later erasure leaves no trace. It is far slower than a purge.
+	Overwrite bool
 }
 
 // Sessions is what a Keeper needs of its kernel.

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/sessionlog"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -96,7 +97,10 @@ func (s *sweeper) archiveIdle(ctx context.Context) error {
 			if commit.Stream > horizon {
 				break
 			}
-			if s.scanned, s.idle[commit.SessionID] = commit.Stream, commit.Stream; commit.Archived() || !AtRest(commit.Status) || !s.owns(commit.SessionID) {
+			s.scanned = commit.Stream
+			if AtRest(commit.Status) && !commit.Archived() && s.owns(commit.SessionID) {
+				s.idle[commit.SessionID] = commit.Stream
+			} else {
 				delete(s.idle, commit.SessionID)
 			}
 		}
@@ -137,7 +141,7 @@ func (s *sweeper) archiveIfStill(ctx context.Context, id string, stream uint64) 
 	if last, err := s.Log.Glance(ctx, id); err != nil || last.Stream != stream || !s.owns(id) {
 		return err
 	}
-	_, err := s.Archive(ctx, id, "", time.Time{})
+	_, err := s.Archive(ctx, id, api.ArchiveOrder{})
 	if err != nil && protocol.Refuse(err).Error.Code == protocol.CodeCorrupt {
 		s.Logger.Error("the log is damaged, so a session is not archived", "session", id, "error", err)
 		return nil

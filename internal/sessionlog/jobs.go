@@ -28,6 +28,8 @@ type Job struct {
 	File string `json:"file,omitzero"`
 	// Replaces is the session's archive before it.
 	Replaces string `json:"replaces,omitzero"`
+	// Overwrite says that its commits go by Log.Overwrite, and not by Log.Purge.
+	Overwrite bool `json:"overwrite,omitzero"`
 
 	sequence uint64
 }

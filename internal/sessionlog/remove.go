@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -16,7 +17,7 @@ const removeTimeout = time.Minute
 
 func chunkSubject(id string) string { return "reel.chunk." + id }
 
-// Purge removes the commits and chunks that an archive's stub stands for.
+// Purge removes the commits and chunks that an archive's stub stands for. Their bytes stay in the server's files until it compacts those.
 func (l *Log) Purge(ctx context.Context, stub Commit) error {
 	ctx, cancel := context.WithTimeout(ctx, removeTimeout)
 	defer cancel()
@@ -25,6 +26,11 @@ func (l *Log) Purge(ctx context.Context, stub Commit) error {
 		err = l.chunks.Purge(ctx, jetstream.WithPurgeSubject(chunkSubject(stub.SessionID)), jetstream.WithPurgeSequence(last+1))
 	}
 	return err
+}
+
+// Overwrite is a Purge that leaves no bytes behind. No later call can reach them, but it costs a rewritten file for each message.
+func (l *Log) Overwrite(ctx context.Context, stub Commit) error {
+	return l.overwrite(ctx, stub, stub.Stub.Archive.Chunks, func(string) error { return nil })
 }
 
 // AppendTombstone ends a session, provided that last is still its last commit.
@@ -64,37 +70,41 @@ func (l *Log) AppendTombstone(ctx context.Context, last Commit, actor string) er
 // Scrub has the server overwrite and delete every commit and chunk before a tombstone.
 // An archive's stub goes only after remove has dealt with its file, which nothing else names.
 func (l *Log) Scrub(ctx context.Context, tombstone Commit, remove func(file string) error) error {
-	id := tombstone.SessionID
-	for {
-		commit, err := l.following(ctx, Subject(id), 0)
-		if err == nil && (commit.Stream == 0 || commit.Stream == tombstone.Stream) {
-			break
-		}
-		if err == nil && commit.Archived() {
-			err = remove(commit.Stub.Archive.File)
-		}
-		if err == nil {
-			err = overwrite(ctx, l.stream, commit.Stream)
-		}
-		if err != nil {
-			return err
-		}
+	if err := l.overwrite(ctx, tombstone, math.MaxUint64, remove); err != nil {
+		return err
 	}
-	for {
-		chunk, err := l.chunks.GetMsg(ctx, 1, jetstream.WithGetMsgSubject(chunkSubject(id)))
-		if unreadable(err) {
-			return l.checkScrubbed(ctx, id)
-		}
-		if err == nil {
-			err = overwrite(ctx, l.chunks, chunk.Sequence)
-		}
-		if err != nil {
-			return err
-		}
-	}
+	return l.checkScrubbed(ctx, tombstone.SessionID)
 }
 
-func overwrite(ctx context.Context, stream jetstream.Stream, sequence uint64) error {
+// overwrite destroys the commits before a stub, and its session's chunks through lastChunk. It first hands release the file of each earlier stub.
+func (l *Log) overwrite(ctx context.Context, stub Commit, lastChunk uint64, release func(file string) error) error {
+	for _, part := range []struct {
+		stream  jetstream.Stream
+		subject string
+		through uint64
+	}{{l.stream, Subject(stub.SessionID), stub.Stream - 1}, {l.chunks, chunkSubject(stub.SessionID), lastChunk}} {
+		for {
+			msg, err := part.stream.GetMsg(ctx, 1, jetstream.WithGetMsgSubject(part.subject))
+			if unreadable(err) || err == nil && msg.Sequence > part.through {
+				break
+			}
+			if err != nil {
+				return err
+			}
+			if earlier := parseStub(msg.Header.Get(headerStub)); earlier != nil && earlier.Archive.File != "" {
+				if err := release(earlier.Archive.File); err != nil {
+					return err
+				}
+			}
+			if err := secureDelete(ctx, part.stream, msg.Sequence); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func secureDelete(ctx context.Context, stream jetstream.Stream, sequence uint64) error {
 	ctx, cancel := context.WithTimeout(ctx, removeTimeout)
 	defer cancel()
 	return stream.SecureDeleteMsg(ctx, sequence)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,10 +23,19 @@ import (
 	"github.com/reel/reel/pkg/protocol"
 )
 
-// archiveFlags is where sessions are archived, and how long they must have been idle.
-type archiveFlags struct{ to, idle string }
+// archiveFlags is where sessions are archived, how long they must have been idle, and how they leave the stream.
+type archiveFlags struct {
+	to, idle  string
+	overwrite bool
+}
+
+const overwriteUsage = "overwrite archived sessions in the stream's files, so that a later erasure leaves no trace; slow ($REEL_ARCHIVE_OVERWRITE)"
 
 func (f archiveFlags) policy() (policy retention.Policy, err error) {
+	if policy.Overwrite, err = strconv.ParseBool(cmp.Or(os.Getenv("REEL_ARCHIVE_OVERWRITE"), "false")); err != nil {
+		return policy, usageError("REEL_ARCHIVE_OVERWRITE must be true or false")
+	}
+	policy.Overwrite = policy.Overwrite || f.overwrite
 	if to := cmp.Or(f.to, os.Getenv("REEL_ARCHIVE_TO")); to != "" {
 		if policy.To, err = archive.Folder(to); err != nil {
 			return policy, usageError("%v", err)
@@ -45,6 +55,7 @@ func addRetentionFlags(command *cobra.Command) func() (retention.Policy, error) 
 	var flags archiveFlags
 	command.Flags().StringVar(&flags.to, "archive-to", "", "the kernel's `place` for archives: a folder, or s3://BUCKET/PREFIX ($REEL_ARCHIVE_TO)")
 	command.Flags().StringVar(&flags.idle, "archive-after", "", "archive sessions that have been idle for a `span` such as 30d ($REEL_ARCHIVE_AFTER, or never)")
+	command.Flags().BoolVar(&flags.overwrite, "archive-overwrite", false, overwriteUsage)
 	return func() (retention.Policy, error) {
 		flags.idle = cmp.Or(flags.idle, os.Getenv("REEL_ARCHIVE_AFTER"))
 		policy, err := flags.policy()
@@ -74,7 +85,7 @@ or has a call of unknown outcome stays.`,
 			if err != nil {
 				return err
 			}
-			order := api.ArchiveOrder{To: policy.To}
+			order := api.ArchiveOrder{To: policy.To, Overwrite: policy.Overwrite}
 			if (flags.idle != "") == (len(ids) > 0) {
 				return usageError("name sessions, or else give --idle")
 			} else if flags.idle != "" {
@@ -85,6 +96,7 @@ or has a call of unknown outcome stays.`,
 	}
 	command.Flags().StringVar(&flags.to, "to", "", "the `place`: a folder, or s3://BUCKET/PREFIX ($REEL_ARCHIVE_TO, or the kernel's own)")
 	command.Flags().StringVar(&flags.idle, "idle", "", "every session that has had no event for a `span` such as 30d")
+	command.Flags().BoolVar(&flags.overwrite, "overwrite", false, overwriteUsage)
 	return command
 }
 

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +23,7 @@ import (
 func (a *app) eraseCommand() *cobra.Command {
 	var request protocol.EraseRequest
 	var yes bool
+	var wait time.Duration
 	command := &cobra.Command{
 		Use: "erase SESSION|--user USER", Short: "Remove a session's or a user's content for good", Args: cobra.MaximumNArgs(1),
 		Long: `Erase removes sessions, with their child sessions and forks, from the stream, its archives, the recorder,
@@ -30,6 +33,9 @@ and asks first. Run it with the config that names your memories and observers, s
 			if request.SessionID = strings.Join(args, ""); (request.SessionID == "") == (request.User == "") {
 				return usageError("name a session, or else give --user")
 			}
+			if wait <= 0 {
+				return usageError("--wait must be above zero")
+			}
 			var cfg *config.Config
 			if len(a.configs) > 0 && a.nats == "" && !request.DryRun { // a fleet runs its own memories and observers
 				if cfg, err = a.loadConfig(); err != nil {
@@ -38,6 +44,7 @@ and asks first. Run it with the config that names your memories and observers, s
 			}
 			return a.onStored(cmd.Context(), cfg, []string{recorder.Name, kernel.Name, memoryworker.Name}, func(n *node.Node) error {
 				n.Started(cmd.Context())
+				n.Client.ErasureWait = wait
 				return a.erase(cmd.Context(), n.Client, request, yes)
 			}, func(opts *node.Options) { opts.Observe = true })
 		},
@@ -45,11 +52,14 @@ and asks first. Run it with the config that names your memories and observers, s
 	command.Flags().StringVar(&request.User, "user", "", "erase every session of this `user`")
 	command.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
 	command.Flags().BoolVar(&request.DryRun, "dry-run", false, "only list what would be erased")
+	command.Flags().DurationVar(&wait, "wait", client.DefaultErasureWait, "how long to wait for a recorder, memory or observer that is behind")
 	return command
 }
 
 func (a *app) erase(ctx context.Context, c *client.Client, request protocol.EraseRequest, yes bool) error {
+	slow := time.AfterFunc(client.SlowErasure, func() { fmt.Fprintln(a.err, "Waiting for a recorder to list the sessions.") })
 	plan, err := c.PlanErasure(ctx, request)
+	slow.Stop()
 	if err != nil {
 		return err
 	}
@@ -100,6 +110,9 @@ func (a *app) listErasure(plan []protocol.Summary, kept []string) error {
 	err := render.Table(a.out, rows)
 	for _, id := range kept {
 		fmt.Fprintf(a.err, "Session %s is not erased, and holds some of the same text.\n", id)
+	}
+	if slices.ContainsFunc(plan, func(s protocol.Summary) bool { return s.Archive != "" }) {
+		fmt.Fprintln(a.err, "What was archived without --overwrite may stay in NATS's files until it compacts them, although no command returns it.")
 	}
 	return err
 }

@@ -55,16 +55,19 @@ It calls no model and runs no tool, and importing a file again adds nothing. "-"
 	return command
 }
 
-// openInput opens a file, or for "-" standard input.
+// openInput opens a file, or for "-" standard input. Either may be compressed.
 func (a *app) openInput(path string) (io.ReadCloser, error) {
 	if path == "-" {
-		return io.NopCloser(a.in), nil
+		return io.NopCloser(logfile.Plain(a.in)), nil
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, &logfile.Error{Path: path, Err: errors.Unwrap(err)}
 	}
-	return file, nil
+	return struct {
+		io.Reader
+		io.Closer
+	}{logfile.Plain(file), file}, nil
 }
 
 func (a *app) importFiles(ctx context.Context, paths []string, name string) error {

@@ -19,6 +19,7 @@ import (
 // verifyFlags is the flags of "reel verify".
 type verifyFlags struct {
 	heads, keys, anchors  []string
+	erased                string
 	all, complete, strict bool
 }
 
@@ -41,7 +42,13 @@ or, with --all or --complete, removed. It exits with 1 unless the sessions verif
 			if ledger != nil {
 				defer ledger.Close()
 			}
-			return a.withSelection(cmd, args, func(sources []source) error { return a.verify(cmd.Context(), sources, audit.NewReport(ledger), &f) })
+			report := audit.NewReport(ledger)
+			if f.erased != "" {
+				if report.Expected, err = audit.ReadErasures(f.erased); err != nil {
+					return err
+				}
+			}
+			return a.withSelection(cmd, args, func(sources []source) error { return a.verify(cmd.Context(), sources, report, &f) })
 		},
 	}
 	addSelectionFlags(command)
@@ -50,7 +57,8 @@ or, with --all or --complete, removed. It exits with 1 unless the sessions verif
 	flags.StringArrayVar(&f.keys, "key", nil, "the `file` of the signer's public key; may be repeated")
 	flags.StringArrayVar(&f.anchors, "anchor", nil, "the `digest` that an earlier verify printed, which the heads must still include")
 	flags.BoolVar(&f.complete, "complete", false, "the files should hold every session that has a signed head")
-	flags.BoolVar(&f.strict, "strict", false, "also fail if any event or erasure is not signed yet")
+	flags.StringVar(&f.erased, "erased", "", "a `file` of the sessions whose erasure was asked for, one id on each line; any other erasure fails")
+	flags.BoolVar(&f.strict, "strict", false, "also fail if any event is not signed yet, or any erasure is not in --erased")
 	return command
 }
 
@@ -131,6 +139,9 @@ func (a *app) verify(ctx context.Context, sources []source, report *audit.Report
 // failures counts what keeps a report from passing.
 func (f *verifyFlags) failures(report *audit.Report) int {
 	count := len(report.Failed) + len(report.Partial)
+	if f.strict || f.erased != "" {
+		count += report.Unexpected()
+	}
 	if signed := report.Heads; signed != nil {
 		count += len(signed.Problems)
 		if !f.all || report.Verified == 0 { // a log that is in use always has a few sessions that the signer has yet to see

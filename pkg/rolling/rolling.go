@@ -7,6 +7,7 @@ package rolling
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -148,7 +149,7 @@ func (f *Folder) start(day string, header []byte) (path, closed string, err erro
 		closed = files[len(files)-1]
 		number = max(number, f.number(filepath.Base(closed)))
 		_ = mend(closed) // for other tools' sake: reel's readers pass over a torn line
-		if info, err := os.Stat(closed); err == nil && info.Size() <= int64(len(header)+1) {
+		if holdsOnly(closed, header) {
 			_ = os.Remove(closed) // on a full disk, each attempt would leave one
 			closed = ""
 		}
@@ -164,6 +165,15 @@ func (f *Folder) start(day string, header []byte) (path, closed string, err erro
 		}
 		return nil
 	})
+}
+
+// holdsOnly reports whether a file has nothing but that header. Its size cannot tell, since it may have a shorter one.
+func holdsOnly(path string, header []byte) bool {
+	if info, err := os.Stat(path); err != nil || info.Size() > int64(len(header)+1) {
+		return false
+	}
+	text, err := os.ReadFile(path)
+	return err == nil && bytes.HasPrefix(header, bytes.TrimSpace(text))
 }
 
 // Replace gives a file of the folder new contents. After a crash it has the old ones or the new.

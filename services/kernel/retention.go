@@ -21,19 +21,16 @@ func (k *Kernel) retain(command *api.Command, outcome *api.Outcome) error {
 	if !k.share.owns(protocol.Partition(id)) {
 		return errMoved
 	}
-	key, job := id, func() (*protocol.Archived, error) { return nil, k.erase(command) }
-	if order := command.Archive; order != nil {
-		key, job = fmt.Sprint(id, " to ", order.To), func() (*protocol.Archived, error) {
-			result, err := k.keeper.Archive(k.ctx, id, order.To, order.IdleSince)
-			return &result, err
-		}
-	}
-	done := k.jobs.DoChan(key, func() (any, error) {
+	done := k.jobs.DoChan(fmt.Sprintln(id, command.Archive, command.Erase), func() (any, error) {
 		if !k.begin() {
 			return nil, errMoved
 		}
 		defer k.tasks.Done()
-		return job()
+		if command.Archive == nil {
+			return nil, k.erase(command)
+		}
+		result, err := k.keeper.Archive(k.ctx, id, *command.Archive)
+		return &result, err
 	})
 	select {
 	case result := <-done:

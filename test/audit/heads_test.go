@@ -129,10 +129,29 @@ func TestErasuresAreListedWithWhetherTheyAreSigned(t *testing.T) {
 	p.feed(erased(t, honest)) // the signer never saw its last turn
 	report := n.audit(erased(t, honest), erased(t, hidden))
 	expect(t, report, "2 verified, 0 damaged, 0 partial")
-	if e := report.Erased; len(e) != 2 || !e[0].Signed || e[1].Signed || e[1].SessionID != "hidden" || e[1].Actor != "ann" {
+	if e := report.Erased; len(e) != 2 || !e[0].SignedAt.Equal(epoch) || !e[1].SignedAt.IsZero() || e[1].SessionID != "hidden" || e[1].Actor != "ann" {
 		t.Errorf("got %+v", e)
 	}
 	expect(t, n.audit(honest, hidden), "1 verified, 1 damaged, 0 partial", "a copy from before its erasure")
+}
+
+func TestASignedTombstoneIsUnexpectedUnlessItIsListed(t *testing.T) {
+	n := newNotary(t)
+	asked, forged := erased(t, session(t, "asked", "one")), erased(t, session(t, "forged", "one"))
+	n.nextDay()
+	n.signer().feed(asked, forged)
+	list := filepath.Join(n.dir, "erased.txt")
+	must(t, os.WriteFile(list, []byte("\uFEFFasked\r\n\r\nelsewhere\r\n"), 0o600))
+	report := audit.NewReport(n.ledger())
+	var err error
+	report.Expected, err = audit.ReadErasures(list)
+	must(t, errors.Join(err, report.Add(audit.Session{ID: "asked", Records: asked}), report.Add(audit.Session{ID: "forged", Records: forged})))
+	if e := report.Erased; report.Unexpected() != 1 || !e[0].Expected || !e[1].SignedAt.Equal(n.now) {
+		t.Errorf("got %+v", e)
+	}
+	n.edit(list, func(text string) string { return text + "not an id" })
+	_, err = audit.ReadErasures(list)
+	contains(t, fmt.Sprint(err), "erased.txt:4")
 }
 
 func TestARecordingThatEndsBeforeItsHeadsIsPartial(t *testing.T) {

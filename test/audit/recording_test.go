@@ -174,6 +174,13 @@ func TestACrashAtAnyByteIsHarmless(t *testing.T) {
 	}
 }
 
+func TestALongHeaderCostsNoShortFile(t *testing.T) {
+	s, log := newSite(t), session(t, "s", "one")
+	s.record("").feed(log[:1])
+	s.record(`,"types":[` + strings.Repeat(`"tool_call",`, 50) + `"turn_end"]`).feed(log[1:])
+	contains(t, s.text(s.recordings()...), log[0].Hash, log[turnSize].Hash)
+}
+
 func TestTwoWritersNeverShareAFile(t *testing.T) {
 	s := newSite(t)
 	var writers sync.WaitGroup

@@ -144,7 +144,13 @@ func TestAnErasedSessionLeavesTheRecordingsAndStillVerifies(t *testing.T) {
 			equal(t, "ann's lines in "+dir, strings.Count(string(site.Recorded(dir)), `"session_id":"ann"`), 1)
 		}
 	}
+	// Signed or not, a tombstone could be forged, so only the auditor's own list accounts for it.
+	contains(t, site.Run(withHeads("--all")...).Expect(0).Stdout, "WARNING: nothing accounts for 1 erasure")
+	site.Run(withHeads("--all", "--strict")...).Expect(1)
+	site.Write("erased.txt", "bob\n")
+	contains(t, site.Run("verify", "--all", "--erased", "erased.txt").Expect(1).Stdout, "NOT in the list of erasures")
+	site.Write("erased.txt", "ann\n")
 	for _, what := range []string{"--all", "full/"} {
-		contains(t, site.Run(withHeads(what, "--strict")...).Expect(0).Stdout, "the erasure is signed", "2 verified, 0 damaged; 1 erased")
+		contains(t, site.Run(withHeads(what, "--strict", "--erased", "erased.txt")...).Expect(0).Stdout, "a signer saw that", "2 verified, 0 damaged; 1 erased")
 	}
 }

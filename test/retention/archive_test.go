@@ -44,57 +44,60 @@ func TestASessionIsArchivedResumedAndArchivedAgain(t *testing.T) {
 }
 
 func TestAMessageThatRacesTheArchiverIsKept(t *testing.T) {
-	s := newShop(t).obeying()
-	s.Ask("a", "first")
-	// Its job's note is the last thing that the archiver sends before its stub. The racer goes to the log from another connection.
-	var once sync.Once
-	s.core.Tap(func(subject string, _ []byte) natstest.Fate {
-		if subject == "reel.job.a" {
-			once.Do(func() {
-				var at sessionlog.Position
-				_, err := s.Log.Read(t.Context(), "a", &at)
-				if err == nil {
-					_, err = s.Log.Append(t.Context(), at, sessionlog.Standing{Status: events.Completed}, []events.Event{
-						{SessionID: "a", Seq: at.Seq + 1, Input: true, Cause: 1, Payload: &events.Feedback{Comment: "racer" + large, Key: "k"}},
-					})
+	t.Parallel()
+	// The racer goes to the log from another connection, just ahead of one of the archiver's requests.
+	for _, race := range []struct {
+		name, aheadOf    string
+		overwrite, stays bool
+	}{
+		{name: "the stub", aheadOf: "reel.job.a", stays: true},
+		{name: "the purge", aheadOf: "$JS.API.STREAM.PURGE." + sessionlog.Stream},
+		{name: "the overwriting", aheadOf: "$JS.API.STREAM.MSG.DELETE." + sessionlog.Stream, overwrite: true},
+	} {
+		t.Run(race.name, func(t *testing.T) {
+			s := newShop(t).obeying()
+			s.Ask("a", "first"+large)
+			var once sync.Once
+			s.core.Tap(func(subject string, _ []byte) natstest.Fate {
+				if subject == race.aheadOf {
+					once.Do(func() { s.appendFeedback("a") })
 				}
-				if err != nil {
-					t.Error(err)
-				}
+				return natstest.Pass
 			})
-		}
-		return natstest.Pass
-	})
-	result, err := s.Archive(s.Context(), "a", api.ArchiveOrder{})
-	if must(t, err); result.Stays == "" || len(s.Find("a", events.TypeFeedback)) != 1 || len(files(t, s.folder)) > 0 || s.busy() {
-		t.Fatalf("the archiver said %+v, and left %v", result, files(t, s.folder))
-	}
-
-	const messages = 20
-	var archiver sync.WaitGroup
-	done := make(chan struct{})
-	archiver.Go(func() {
-		for {
-			select {
-			case <-done:
-				return
-			default:
-				if _, err := s.Archive(t.Context(), "a", api.ArchiveOrder{}); err != nil {
-					t.Error(err)
-					return
-				}
+			result, err := s.Archive(s.Context(), "a", api.ArchiveOrder{Overwrite: race.overwrite})
+			if must(t, err); (result.Stays != "") != race.stays || (len(files(t, s.folder)) == 0) != race.stays || s.busy() {
+				t.Fatalf("the archiver said %+v, and left %v", result, files(t, s.folder))
 			}
-		}
-	})
-	for i := range messages {
-		s.Ask("a", fmt.Sprint("message ", i))
-		time.Sleep(time.Duration(i) * time.Millisecond) // so that messages meet each step of the archiver
+			if s.Ask("a", "second"); len(s.Find("a", events.TypeFeedback)) != 1 || len(s.Check("a").Ended) != 2 {
+				t.Error("the racer or a turn is lost")
+			}
+		})
 	}
-	close(done)
-	archiver.Wait()
-	s.archive("a")
-	if turns := len(s.Check("a").Ended); turns != messages+1 || len(files(t, s.folder)) != 1 {
-		t.Errorf("it has %d turns, in %v", turns, files(t, s.folder))
+}
+
+// appendFeedback commits an input with chunks, as another kernel would. It may be called from any goroutine.
+func (s *shop) appendFeedback(id string) {
+	var at sessionlog.Position
+	_, err := s.Log.Read(s.t.Context(), id, &at)
+	if err == nil {
+		_, err = s.Log.Append(s.t.Context(), at, sessionlog.Standing{Status: events.Completed}, []events.Event{
+			{SessionID: id, Seq: at.Seq + 1, Input: true, Cause: 1, Payload: &events.Feedback{Comment: "racer" + large, Key: "k"}},
+		})
+	}
+	if err != nil {
+		s.t.Error(err)
+	}
+}
+
+func TestASessionMovesToTheFolderAboveItsOwn(t *testing.T) {
+	s := newShop(t).obeying()
+	s.Ask("a", "hello")
+	s.core.Stop()
+	s.Process().Kernel(func(o *kernel.Options) { o.Retention = retention.Policy{To: s.folder, Anywhere: true} })
+	_, err := s.Archive(s.Context(), "a", api.ArchiveOrder{To: filepath.Join(s.folder, "below")})
+	must(t, err)
+	if file := s.archive("a").File; filepath.Dir(filepath.Dir(file)) != s.folder || !slices.Equal(files(t, s.folder), []string{file}) {
+		t.Errorf("it is in %s, and the folder has %v", file, files(t, s.folder))
 	}
 }
 

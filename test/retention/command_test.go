@@ -210,6 +210,32 @@ func TestErasingLeavesNoTraceInTheDataDirectory(t *testing.T) {
 	site.Run("replay", "--all", "--against", "reel.yaml").Expect(0)
 }
 
+func TestErasingLeavesNoTraceOfASessionThatWasArchivedWithOverwrite(t *testing.T) {
+	t.Parallel()
+	site := newSite(t)
+	site.Run("run", "--session", "a", "remember "+marker).Expect(0)
+	site.Run("run", "--session", "bystander", "hello").Expect(0)
+	site.Run("archive", "a", "--to", "cold", "--overwrite").Expect(0)
+	site.Run("erase", "a", "--yes").Expect(0)
+	if found := holders(t, site.Dir, marker); found != nil {
+		t.Errorf("the marker is in %v", found)
+	}
+	site.Audit()
+}
+
+func TestCommandsReadAnArchiveAsItIs(t *testing.T) {
+	t.Parallel()
+	site := newSite(t)
+	site.Run("run", "--session", "a", marker).Expect(0)
+	site.Run("archive", "a", "--to", "cold").Expect(0)
+	file := files(t, site.Path("cold"))[0]
+	for line, want := range map[string]string{"verify": "1 verified", "replay": "1 session", "show": marker, "import --data copy": "1 imported"} {
+		if said := site.Run(append(strings.Fields(line), file)...).Expect(0).Stdout; !strings.Contains(said, want) {
+			t.Errorf("%s: %s", line, said)
+		}
+	}
+}
+
 func TestAnObserverGetsArchivedEventsAndThenTheTombstone(t *testing.T) {
 	t.Parallel()
 	site := newSite(t)
@@ -303,6 +329,7 @@ func TestBadUsageIsRefused(t *testing.T) {
 		"archive a --to file/cold":         {1, "not a directory"},
 		"serve kernel --archive-after 30d": {2, "--archive-to"},
 		"erase":                            {2, "--user"},
+		"erase a --wait 0s":                {2, "--wait"},
 		"erase nobody --yes":               {1, "no session"},
 	} {
 		if said := site.Run(strings.Fields(line)...).Expect(want.code).Stderr; !strings.Contains(said, want.text) {

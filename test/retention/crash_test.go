@@ -3,6 +3,7 @@ package retention_test
 import (
 	"fmt"
 	"regexp"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -77,6 +78,16 @@ func TestArchivingIsFinishedAfterACrash(t *testing.T) {
 		}
 		return writes
 	})
+}
+
+func TestOverwritingIsFinishedAfterACrash(t *testing.T) {
+	s := newShop(t).obeying()
+	s.Ask("a", marker+large)
+	s.Ask("bystander", large)
+	s.crashAt(3, api.Command{SessionID: "a", Archive: &api.ArchiveOrder{Overwrite: true}}) // at the first message that is overwritten
+	if found := holders(t, s.Server.StoreDir(), marker); found != nil || !strings.Contains(text(s.Records("a")), marker) {
+		t.Errorf("the marker is in %v, or not in the archive", found)
+	}
 }
 
 func TestErasingIsFinishedAfterACrash(t *testing.T) {

@@ -2,13 +2,18 @@ package retention_test
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
 
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/internal/natstest"
+	"github.com/reel/reel/internal/presence"
 	"github.com/reel/reel/internal/snapshot"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
@@ -97,5 +102,37 @@ func TestErasingStopsARunningSession(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), "was erased") {
 			t.Errorf("the session took an input, or said %v", err)
 		}
+	}
+}
+
+func TestAnErasureGivesUpOnAMemoryThatStaysBehind(t *testing.T) {
+	s := newShop(t).obeying()
+	s.Process().Recorder(filepath.Join(t.TempDir(), "recorder"))
+	s.Ask("a", marker)
+	s.erase(protocol.EraseRequest{SessionID: "a"})
+	stuck, err := presence.AnnounceCopy(s.Bus, "memory-worker", false)
+	must(t, err)
+	defer stuck.Leave()
+	s.ErasureWait = time.Nanosecond
+	natstest.Eventually(t, "the erasure names it", func() bool { // once its beat is heard
+		erasure, err := s.Erase(s.Context(), nil, "test", func(string) {})
+		return !erasure.Erased && protocol.Is(err, protocol.CodeUnavailable) && strings.Contains(err.Error(), "but the memory-worker on")
+	})
+}
+
+func TestAnErasureGivesUpOnARecorderThatStaysBehind(t *testing.T) {
+	s := newShop(t).obeying()
+	s.Ask("a", marker)
+	_, err := s.Bus.Subscribe(api.ListSessions, func(msg *nats.Msg) {
+		_ = s.Bus.Publish(msg.Reply, protocol.Refuse(protocol.Errorf(protocol.CodeUnavailable, "rebuilding")))
+	})
+	must(t, err)
+	s.ErasureWait = 50 * time.Millisecond
+	if _, err := s.PlanErasure(s.Context(), protocol.EraseRequest{SessionID: "a"}); !strings.Contains(fmt.Sprint(err), "no recorder has listed the sessions after 50ms") {
+		t.Errorf("the plan: %v", err)
+	}
+	_, err = s.Erase(s.Context(), []protocol.Summary{{SessionID: "a"}}, "test", func(string) {})
+	if !protocol.Is(err, protocol.CodeUnavailable) || !strings.Contains(err.Error(), "the log is erased, but a recorder") || !s.Check("a").Erased {
+		t.Errorf("the erasure: %v", err)
 	}
 }

@@ -3,6 +3,7 @@ package retention_test
 
 import (
 	"bytes"
+	"errors"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -145,6 +146,9 @@ func holders(t *testing.T, dir, word string) (found []string) {
 	t.Helper()
 	for _, path := range files(t, dir) {
 		data, err := os.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) { // a running server has just replaced it
+			return holders(t, dir, word)
+		}
 		must(t, err)
 		switch filepath.Ext(path) {
 		case ".zst":
@@ -173,7 +177,10 @@ func everyValue(t *testing.T, data []byte) (all []byte) {
 	options := &pebble.Options{}
 	options.EnsureDefaults()
 	reader, err := sstable.NewMemReader(data, options.MakeReaderOptions())
-	must(t, err)
+	if err != nil {
+		t.Logf("a table is searched only raw, since it is still being written: %v", err)
+		return nil
+	}
 	defer reader.Close()
 	iter, err := reader.NewIter(sstable.NoTransforms, nil, nil, sstable.AssertNoBlobHandles)
 	must(t, err)
