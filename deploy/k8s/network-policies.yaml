@@ -49,7 +49,7 @@ spec:
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
-  name: workers
+  name: public-https
 spec:
   podSelector:
     matchExpressions:

@@ -1,5 +1,5 @@
 # Keeps the session list and snapshots. Each replica holds everything, and its volume only saves a rebuild from the log.
-# It also runs the config's observers. Put their keys in the Secret "recorder". For those that write files, mount one volume that all replicas share.
+# It also runs the config's observers. Put their keys in the Secret "recorder". Those that write files need components/recordings.
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:

@@ -53,6 +53,10 @@ type object struct {
 	Data     map[string]string
 	Spec     struct {
 		Template struct{ Spec podSpec }
+		// PodSelector is a network policy's.
+		PodSelector struct {
+			MatchExpressions []struct{ Values []string } `yaml:"matchExpressions"`
+		} `yaml:"podSelector"`
 	}
 }
 
@@ -152,6 +156,7 @@ func TestAnAPIServerAcceptsTheManifests(t *testing.T) {
 	kubectl("apply", "-f", repo("deploy/k8s/namespace.yaml")).Expect(0)
 	kubectl("apply", "--server-side", "-f", "secrets.yaml").Expect(0)
 	kubectl("apply", "-k", repo("deploy/tilt"), "--dry-run=server").Expect(0)
+	kubectl("apply", "-k", withComponents(t), "--dry-run=server").Expect(0)
 	kubectl("apply", "-k", repo("deploy/k8s")).Expect(0)
 
 	// The check has teeth: a workload that falls short of the restricted standard fails it.

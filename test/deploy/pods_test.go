@@ -21,11 +21,15 @@ type cluster struct {
 	objects []object
 	// url lists the NATS servers.
 	url string
+	// pods holds the pod of each service that was started.
+	pods map[string]pod
 }
 
-func newCluster(t *testing.T) *cluster {
+func newCluster(t *testing.T) *cluster { return newClusterOf(t, repo("deploy/k8s")) }
+
+func newClusterOf(t *testing.T, kustomization string) *cluster {
 	site := harness.NewSite(t)
-	return &cluster{t: t, site: site, objects: parse(t, run(t, site, "kubectl", "kustomize", repo("deploy/k8s"))+makeSecrets(t, site))}
+	return &cluster{t: t, site: site, pods: map[string]pod{}, objects: parse(t, run(t, site, "kubectl", "kustomize", kustomization)+makeSecrets(t, site))}
 }
 
 // data returns the content of a ConfigMap or a Secret.
@@ -148,14 +152,14 @@ func (c *cluster) startNATS() (servers []*harness.Process) {
 
 // startServices starts one replica of each service, and waits until all are ready.
 func (c *cluster) startServices(services []string) map[string]*harness.Server {
-	pods, processes, servers := map[string]pod{}, map[string]*harness.Process{}, map[string]*harness.Server{}
+	processes, servers := map[string]*harness.Process{}, map[string]*harness.Server{}
 	for _, service := range services {
-		pods[service] = c.prepare(service, service, "tls://nats:4222", c.url, "0.0.0.0:7470", "127.0.0.1:0")
-		processes[service] = pods[service].Start(pods[service].Args...)
+		c.pods[service] = c.prepare(service, service, "tls://nats:4222", c.url, "0.0.0.0:7470", "127.0.0.1:0")
+		processes[service] = c.pods[service].Start(c.pods[service].Args...)
 	}
 	for service, process := range processes {
 		servers[service] = process.Serving()
-		c.awaitProbes(pods[service], process, servers[service].URL)
+		c.awaitProbes(c.pods[service], process, servers[service].URL)
 	}
 	return servers
 }
