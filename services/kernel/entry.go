@@ -7,12 +7,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/sessionlog"
 	"github.com/reel/reel/internal/snapshot"
 	"github.com/reel/reel/pkg/events"
-	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
 )
 
@@ -201,14 +199,10 @@ func (k *Kernel) feedAfter(e *entry, batch []events.Event, inputs ...events.Even
 	// Listeners also poll, so a notice that is lost costs only time.
 	k.tellCallers(e, batch)
 	k.nudgeParent(&e.State)
-	for _, outcome := range e.State.Ended[ended:] {
-		_ = k.Bus.Publish(api.Turns(e.id), e.State.TurnOf(outcome.Message))
-	}
+	k.tellListeners(e, status, ended)
 	if status == events.Waiting {
-		_ = k.Bus.Publish(api.Turns(e.id), e.State.TurnOf(0))
 		// A person may take days, and its model's workers would keep its context in place of a running session's.
-		_ = k.Bus.Publish(protocol.Address{Kind: plugin.KindModel, Name: e.State.Turn.Model}.Forget(), &protocol.Ref{SessionID: e.id})
+		k.tellModelToForget(e.State.Turn.Model, e.id)
 	}
-	_ = k.Bus.Conn.Publish(api.Commits(e.id), nil)
 	return nil
 }

@@ -67,23 +67,22 @@ func (k *Kernel) Seize(id string, commit func() error) error {
 		}
 	}
 	k.unwatchAll(e)
-	k.tellModelsToForget(id)
+	k.tellEveryModelToForget(id)
 	e.Snapshot = nil
 	if err := k.load(e); err != nil || !e.State.Erased {
 		return err
 	}
-	_ = k.Bus.Publish(api.Turns(id), e.State.TurnOf(0))
-	_ = k.Bus.Conn.Publish(api.Commits(id), nil)
+	k.tellListeners(e, events.Erased, len(e.State.Ended))
 	return nil
 }
 
-// tellModelsToForget tells them all, since the session can no longer say which it has used.
-func (k *Kernel) tellModelsToForget(id string) {
-	told := map[protocol.Address]bool{}
+// tellEveryModelToForget tells them all, since the session can no longer say which it has used.
+func (k *Kernel) tellEveryModelToForget(id string) {
+	told := map[string]bool{}
 	for _, w := range k.roster.Workers() {
-		if w.Kind == plugin.KindModel && !told[w.Address] {
-			told[w.Address] = true
-			_ = k.Bus.Publish(w.Forget(), &protocol.Ref{SessionID: id})
+		if w.Kind == plugin.KindModel && !told[w.Name] {
+			told[w.Name] = true
+			k.tellModelToForget(w.Name, id)
 		}
 	}
 }
