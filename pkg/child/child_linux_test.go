@@ -17,8 +17,9 @@ import (
 
 func TestMain(m *testing.M) {
 	if os.Getenv("CHILD_TEST_PARENT") != "" {
-		// Stand in for reel: start a child that is outside our group, then wait to be killed.
-		if process, err := shell("/", "echo $$; exec sleep 60").Start(os.Stdout, io.Discard); err == nil {
+		// Stand in for reel: start a child and a grandchild that are outside our group, then wait to be killed.
+		if process, err := shell("/", "read _; sleep 60 & echo $!; wait").Start(os.Stdout, io.Discard); err == nil {
+			process.Stdin.Close()
 			_ = process.Wait()
 		}
 		return
@@ -144,7 +145,7 @@ func TestNoHangOnDescendantOutsideTheGroup(t *testing.T) {
 	}
 }
 
-func TestChildDiesWithItsParent(t *testing.T) {
+func TestWholeGroupDiesWithItsParent(t *testing.T) {
 	t.Parallel()
 	self, err := os.Executable()
 	if err != nil {
@@ -153,6 +154,14 @@ func TestChildDiesWithItsParent(t *testing.T) {
 	parent, pid := startForPID(t, child.Program{Command: []string{self}, Dir: "/", Env: map[string]string{"CHILD_TEST_PARENT": "1"}})
 	parent.Terminate()
 	awaitDeath(t, pid)
+}
+
+func TestABackgroundJobOutlivesItsProgram(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	output(t, shell(dir, `mkfifo go; (read _ <go; touch alive) >/dev/null 2>&1 &`))
+	// Opening the pipe waits for the job, so the shell that does it gives up if the job was killed.
+	output(t, shell(dir, `timeout 60 sh -c 'echo >go; until [ -e alive ]; do sleep 0.01; done'`))
 }
 
 func TestTailKeepsWholeWordsOfTheEnd(t *testing.T) {

@@ -40,10 +40,14 @@ func (p Program) Start(stdout, stderr io.Writer, env ...string) (*Process, error
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		err := proc.start(p, stdout, stderr, env)
-		started <- err
-		if err == nil {
-			proc.reap()
+		if err != nil {
+			started <- err
+			return
 		}
+		defer close(proc.done)
+		defer tether(proc.cmd.Process)()
+		started <- nil
+		proc.reap()
 	}()
 	if err := <-started; err != nil {
 		return nil, fmt.Errorf("cannot start %s: %w", p.Command[0], err)
@@ -89,7 +93,6 @@ func (p *Process) pipeTo(dst io.Writer) (*os.File, error) {
 
 // reap waits for the exit and then for the output, which descendants may not hold open for long.
 func (p *Process) reap() {
-	defer close(p.done)
 	p.err = p.cmd.Wait()
 	kill := time.AfterFunc(grace, func() { killGroup(p.cmd.Process) })
 	defer kill.Stop()

@@ -1,7 +1,7 @@
 // Package child runs other programs on behalf of plugins.
 //
 // A child gets a minimal environment plus what its config names, so reel's keys stay with reel.
-// It leads a process group of its own, which is ended as a whole; on Linux it also dies with reel.
+// It leads a process group of its own, which is ended as a whole; on Linux the group also dies with reel.
 // On Windows only the child itself is ended.
 package child
 
