@@ -1,62 +1,38 @@
 package console
 
 import (
-	"context"
 	"html"
-	"io"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 
-	"github.com/a-h/templ"
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/renderer"
 	htmlrenderer "github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/util"
 
+	"github.com/reel/reel/internal/markdown"
 	"github.com/reel/reel/internal/render"
 )
 
-// converter has no parser for HTML, which so stays text, nor for link definitions, which can multiply a text's size.
-var converter = sync.OnceValue(func() goldmark.Markdown {
-	blocks := slices.DeleteFunc(parser.DefaultBlockParsers(), func(p util.PrioritizedValue) bool { return p.Value == parser.NewHTMLBlockParser() })
-	inlines := slices.DeleteFunc(parser.DefaultInlineParsers(), func(p util.PrioritizedValue) bool { return p.Value == parser.NewRawHTMLParser() })
-	return goldmark.New(
-		goldmark.WithParser(parser.NewParser(parser.WithBlockParsers(blocks...), parser.WithInlineParsers(inlines...))),
-		goldmark.WithExtensions(extension.Strikethrough, extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
-		goldmark.WithRendererOptions(htmlrenderer.WithHardWraps(), renderer.WithNodeRenderers(util.Prioritized(links{}, 0))),
-	)
+var markup = sync.OnceValue(func() renderer.Renderer {
+	return renderer.NewRenderer(htmlrenderer.WithHardWraps(), renderer.WithNodeRenderers(
+		util.Prioritized(links{}, 0),
+		util.Prioritized(extension.NewStrikethroughHTMLRenderer(), 500),
+		util.Prioritized(extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), 500),
+		util.Prioritized(htmlrenderer.NewRenderer(), 1000),
+	))
 })
 
-// markdown renders what a model wrote. It loads nothing, and links only to other sites' pages.
-func markdown(text string) templ.Component {
-	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
-		return converter().Convert([]byte(render.Inert(text)), w)
-	})
-}
-
-// affordable reports whether a text can be rendered in time that is in step with its length. The parser
-// takes time by the square of a paragraph's marks, and fills every short row of a table out with cells.
-func affordable(text string) bool {
-	var work, cells, marks, columns int
-	for line := range strings.Lines(text) {
-		if strings.Trim(line, " \t\n") == "" {
-			marks, columns = 0, 0
-		}
-		for _, r := range line {
-			if strings.ContainsRune("*_~`[]<>+-.)", r) {
-				marks++
-				work += marks
-			}
-		}
-		columns = max(columns, strings.Count(line, "|"))
-		cells += columns
+// markdownHTML renders what a model wrote, unless that is made to be slow. It loads nothing, and links only to other sites' pages.
+func markdownHTML(text string) (_ string, ok bool) {
+	source := []byte(render.Inert(text))
+	var page strings.Builder
+	if root := markdown.Parse(source); root == nil || markup().Render(&page, source, root) != nil {
+		return "", false
 	}
-	return work <= 500*len(text) && cells <= len(text)
+	return render.Inert(page.String()), true // an entity such as &#x202e; has become its character by now
 }
 
 // links renders links, and images as links.

@@ -32,6 +32,8 @@ func TestMarkdown(t *testing.T) {
 		"[a](/console/signout)":           `<a title="/console/signout">a</a>`,
 		"[a](data:text/html;base64,PGI+)": `<a title="data:text/html;base64,PGI+">a</a>`,
 		"\x1b[31m \u202eexe.txt":          "␛[31m \ufffdexe.txt",
+		"&#27;[31m &#x202e;exe.txt":       "␛[31m \ufffdexe.txt",
+		"~~a~~\r\nb":                      "<del>a</del><br>\nb",
 		"```\"><b onclick=x>\nhello\n```": `class="language-&quot;&gt;&lt;b"`,
 	} {
 		if got := rendered(t, prose(text)); !strings.Contains(got, want) {

@@ -12,8 +12,11 @@ import (
 
 // Pending says why a call waits, and shows all of its arguments.
 func Pending(call protocol.PendingCall) string {
-	return fmt.Sprintf("Call %d %s: %s %s", call.Seq, hold(call.Reason, call.Detail, call.ExpiresAt), Inert(call.Tool), Inert(call.Arguments))
+	return fmt.Sprintf("Call %d %s: %s %s", call.Seq, Hold(call), Inert(call.Tool), Inert(call.Arguments))
 }
+
+// Hold says why a call waits.
+func Hold(call protocol.PendingCall) string { return hold(call.Reason, call.Detail, call.ExpiresAt) }
 
 func hold(reason events.HoldReason, detail string, expires time.Time) string {
 	text := "waits for approval" + when(!expires.IsZero(), " until "+expires.Local().Format("2006-01-02 15:04:05 MST"))

@@ -4,37 +4,16 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
 	extast "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
 
+	"github.com/reel/reel/internal/markdown"
 	"github.com/reel/reel/internal/terminal"
 )
 
-// markdownParser knows neither HTML nor the definitions of links, so both stay text, and no block depends on another.
-var markdownParser = sync.OnceValue(func() parser.Parser {
-	isHTML := func(p util.PrioritizedValue) bool {
-		return p.Value == parser.NewHTMLBlockParser() || p.Value == parser.NewRawHTMLParser()
-	}
-	return parser.NewParser(
-		parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), isHTML)...),
-		parser.WithInlineParsers(slices.DeleteFunc(parser.DefaultInlineParsers(), isHTML)...),
-		parser.WithInlineParsers(util.Prioritized(extension.NewStrikethroughParser(), 500)),
-		parser.WithParagraphTransformers(util.Prioritized(extension.NewTableParagraphTransformer(), 200)),
-		parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)),
-	)
-})
-
-func parseMarkdown(source []byte) ast.Node { return markdownParser().Parse(text.NewReader(source)) }
-
-// maxBlock is the most text that is parsed at once. Some texts take a parser far longer than their length.
+// maxBlock is the most text that is parsed at once.
 const maxBlock = 64 << 10
 
 // page lays Markdown out as lines for a terminal.
@@ -45,7 +24,10 @@ type page struct {
 
 // markdownLines returns inert text as lines of at most that many columns. Lines of code are left whole, to be copied.
 func markdownLines(source []byte, columns int, colour terminal.Colour) []string {
-	return page{colour, source}.blocks(parseMarkdown(source), columns)
+	if root := markdown.Parse(source); root != nil {
+		return page{colour, source}.blocks(root, columns)
+	}
+	return strings.Split(expandTabs(strings.TrimSuffix(string(source), "\n")), "\n")
 }
 
 func (p page) blocks(parent ast.Node, columns int) (lines []string) {
@@ -150,7 +132,11 @@ func (p page) table(table *extast.Table, columns int) (lines []string) {
 
 // lastBlockAt returns where the last block of the whole lines starts. No text that follows can change those before it.
 func lastBlockAt(source []byte) int {
-	last := parseMarkdown(source[:bytes.LastIndexByte(source, '\n')+1]).LastChild()
+	root := markdown.Parse(source[:bytes.LastIndexByte(source, '\n')+1])
+	if root == nil {
+		return 0
+	}
+	last := root.LastChild()
 	if last == nil || last.PreviousSibling() == nil || last.Kind() == extast.KindTable || last.Pos() < 0 { // a table may begin inside a paragraph
 		return 0
 	}

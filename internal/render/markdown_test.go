@@ -79,6 +79,17 @@ func TestABlockTooLongToRenderIsWrittenWhole(t *testing.T) {
 	}
 }
 
+func TestExplosiveMarkdownIsWrittenAsItIs(t *testing.T) {
+	for name, text := range map[string]string{
+		"table":  strings.Repeat("|a", 2000) + "\n" + strings.Repeat("|-", 2000) + "\n" + strings.Repeat("a\n", 2000),
+		"quotes": strings.Repeat(">", 4000) + strings.Repeat("a\n", 20_000),
+	} {
+		if got := strings.Join(markdownLines([]byte(text), 80, true), "\n"); got+"\n" != text {
+			t.Errorf("%s: %d bytes became %d", name, len(text), len(got))
+		}
+	}
+}
+
 func FuzzMarkdown(f *testing.F) {
 	f.Add(sample)
 	f.Fuzz(func(t *testing.T, text string) {

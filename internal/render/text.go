@@ -60,13 +60,14 @@ func Line(text string, width int) string {
 
 // Table writes rows in aligned columns, the headings first. Each cell becomes one inert line.
 func Table(w io.Writer, rows [][]string) error {
+	const maxCell, maxLastCell = 128, 500 // the last pushes no other aside, and is where causes go
 	var widths []int
 	for _, row := range rows {
 		for i, cell := range row {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], terminal.Width(Line(cell, 128)))
+			widths[i] = max(widths[i], terminal.Width(Line(cell, maxCell)))
 		}
 	}
 	out, colour := terminal.NewBuffer(w), terminal.ColourOf(w)
@@ -77,7 +78,11 @@ func Table(w io.Writer, rows [][]string) error {
 			if r > 0 {
 				style = cellStyle(rows[0][min(i, len(rows[0])-1)], cell)
 			}
-			line.WriteString(pad(colour.Paint(style, Line(cell, 128)), widths[i]+2))
+			width := maxCell
+			if i == len(widths)-1 {
+				width = maxLastCell
+			}
+			line.WriteString(pad(colour.Paint(style, Line(cell, width)), widths[i]+2))
 		}
 		fmt.Fprintln(out, strings.TrimRight(line.String(), " "))
 	}

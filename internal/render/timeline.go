@@ -28,6 +28,9 @@ func Timeline(w io.Writer, records []events.Record, full bool) {
 	}
 }
 
+// Describe says what an event holds, in the words of a timeline. The text is not inert.
+func Describe(e *events.Event) string { return describe(e, true) }
+
 func describe(e *events.Event, full bool) string {
 	short := func(text string) string {
 		if full {
