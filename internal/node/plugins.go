@@ -69,6 +69,8 @@ type slot struct {
 	services           []worker.Service
 	problem            error
 	memory             *memoryworker.Memory
+	// leave, if set, ends the announcement of the problem.
+	leave func()
 }
 
 // initPlugins makes the instances that the node's services run. It starts nothing.
@@ -105,11 +107,16 @@ func (n *Node) wants(p *config.Plugin) bool {
 		!n.observes() && manifest.Kind == plugin.KindObserver {
 		return false
 	}
+	return slices.Contains(n.opts.Services, hosts[p.Factory.Manifest.Kind]) && (!n.visiting() || !n.Roster.OnRoute(servedAt(p), "").Ready())
+}
+
+// servedAt returns an address that a plugin's workers beat on.
+func servedAt(p *config.Plugin) protocol.Address {
 	address := p.Address()
 	if address.Kind == plugin.KindMemory { // it is served as tools and a hook, always together
 		address.Kind = plugin.KindTool
 	}
-	return slices.Contains(n.opts.Services, hosts[p.Factory.Manifest.Kind]) && (!n.visiting() || !n.Roster.OnRoute(address, "").Ready())
+	return address
 }
 
 // startPlugins serves each plugin as soon as it has started, and keeps trying those that fail.
@@ -197,6 +204,7 @@ func (g *generation) close(ctx context.Context) error {
 	}
 	var callers []*worker.Worker
 	for _, s := range g.slots {
+		s.withdraw()
 		callers = append(callers, s.workers...)
 	}
 	drain(ctx, callers)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/reel/reel/internal/presence"
 	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
 	"github.com/reel/reel/pkg/worker"
@@ -22,6 +23,7 @@ func (n *Node) serve(g *generation, s *slot, problem error) {
 	if s.problem == nil {
 		defer close(s.tried)
 	}
+	defer n.announceProblem(s)
 	if s.problem = problem; problem != nil {
 		return
 	}
@@ -42,6 +44,20 @@ func (n *Node) serve(g *generation, s *slot, problem error) {
 		} else if err == nil {
 			s.workers = append(s.workers, w)
 		}
+	}
+}
+
+// announceProblem shows the fleet why an instance does not serve, in place of what it showed before.
+func (n *Node) announceProblem(s *slot) {
+	if s.withdraw(); s.problem != nil && s.services == nil {
+		s.leave = presence.AnnounceUnstarted(n.broker.Bus, servedAt(s.instance.Config), s.offer, n.opts.Secrets.Redact(s.problem.Error()))
+	}
+}
+
+func (s *slot) withdraw() {
+	if s.leave != nil {
+		s.leave()
+		s.leave = nil
 	}
 }
 

@@ -40,14 +40,16 @@ type Roster struct {
 	mu       sync.RWMutex
 	services map[string]member
 	workers  map[protocol.Address]map[string]*Worker
-	changed  chan struct{}
+	// unstarted holds beats by their ids.
+	unstarted map[string]*Worker
+	changed   chan struct{}
 }
 
 // Watch starts to listen, and calls the roll. If onBeat is not nil, it gets every worker's beat.
 func Watch(b *bus.Bus, onBeat func(*Worker)) (*Roster, error) {
 	r := &Roster{
 		bus: b, onBeat: onBeat, changed: make(chan struct{}),
-		services: map[string]member{}, workers: map[protocol.Address]map[string]*Worker{},
+		services: map[string]member{}, workers: map[protocol.Address]map[string]*Worker{}, unstarted: map[string]*Worker{},
 	}
 	for subject, handle := range map[string]nats.MsgHandler{serviceSubject + "*": r.hearService, protocol.Everyone.Beat(): r.hearWorker} {
 		sub, err := b.Subscribe(subject, handle)
@@ -96,7 +98,7 @@ func (r *Roster) hearService(msg *nats.Msg) {
 
 func (r *Roster) hearWorker(msg *nats.Msg) {
 	worker := &Worker{Address: protocol.Sender(msg.Subject), Since: time.Now(), Seen: time.Now()}
-	if json.Unmarshal(msg.Data, &worker.Beat) != nil || worker.V != protocol.Version {
+	if json.Unmarshal(msg.Data, &worker.Beat) != nil || worker.V != protocol.Version || r.hearUnstarted(worker) {
 		return
 	}
 	r.mu.Lock()
@@ -158,10 +160,12 @@ func (r *Roster) Workers() (live []*Worker) {
 			}
 		}
 	}
-	slices.SortFunc(live, func(a, b *Worker) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Worker, b.Worker))
-	})
+	slices.SortFunc(live, byName)
 	return live
+}
+
+func byName(a, b *Worker) int {
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Worker, b.Worker))
 }
 
 // Find returns the best worker of a plugin among those that match: one that is ready before one

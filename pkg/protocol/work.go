@@ -59,7 +59,7 @@ type Beat struct {
 	Host   string `json:"host,omitzero"`
 	Offer
 	State WorkerState `json:"state,omitzero"`
-	// Problem says why the state is Unavailable.
+	// Problem says why the state is Unavailable or Unstarted.
 	Problem string `json:"problem,omitzero"`
 	Running []Ref  `json:"running,omitempty"`
 	// Queued is work that waits for a concurrency or rate limit.
@@ -106,6 +106,7 @@ type WorkerState string
 const (
 	Ready       WorkerState = ""
 	Unavailable WorkerState = "unavailable" // its plugin is broken, and will be tried again
+	Unstarted   WorkerState = "unstarted"   // its plugin has failed to start, so its offer is not whole
 	Draining    WorkerState = "draining"
 	Gone        WorkerState = "gone" // its last beat
 )

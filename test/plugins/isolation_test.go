@@ -86,10 +86,12 @@ agents:
 		return server.Post("/v1/sessions/s/messages?wait=true", `{"agent":"needy","content":"call late {}"}`)
 	}
 	expectIn(t, string(ask().Body), "plugin late failed to start")
+	expectIn(t, awaitWorker(t, site, "late", "unstarted"), "plugin late failed to start")
 
 	site.Write("database", "")
 	awaitWorker(t, site, "late", "ready")
 	expect(t, "reply", ask().Turn().Reply, "late")
+	harness.Eventually(t, "its problem is withdrawn", func() bool { return !strings.Contains(string(server.Get("/v1/workers").Body), "unstarted") })
 	server.Stop()
 }
 
