@@ -26,6 +26,9 @@ const (
 	Auditor
 
 	AllRoles = Client | Operator | Auditor
+	// Overseers may look over the whole fleet, and Speakers may talk to an agent.
+	Overseers = Operator | Auditor
+	Speakers  = Client | Operator
 )
 
 var roleNames = []string{"client", "operator", "auditor"}

@@ -68,7 +68,8 @@ type Usage struct {
 // FailuresRequest asks what has failed in one page of sessions.
 type FailuresRequest struct {
 	ListRequest
-	Zone Zone `json:"zone"`
+	// Zone, if set, has them counted by its days too.
+	Zone Zone `json:"zone,omitempty"`
 }
 
 // Failures is what has failed in one page of sessions.

@@ -2,6 +2,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -22,6 +23,8 @@ const (
 	patience = 20 * time.Second
 	// pollEvery is how often a listener checks for a notice that it missed.
 	pollEvery = 2 * time.Second
+	// faultEvery is how often a command that is not answered asks whether it can be.
+	faultEvery = time.Second
 )
 
 // Client is safe for concurrent use.
@@ -36,11 +39,13 @@ type Client struct {
 	ResolveModel func(ctx context.Context, name string) (events.Binding, error)
 	// ErasureWait, if set, takes the place of DefaultErasureWait.
 	ErasureWait time.Duration
+	// StoreFault, if set, returns why the log is known to take no writes, as on a full disk, or nil.
+	StoreFault func() error
 }
 
 // Do sends a command to the session's kernel, and returns once its input is on disk.
 func (c *Client) Do(ctx context.Context, command api.Command) (api.Outcome, error) {
-	if err := CheckID(command.SessionID); err != nil {
+	if err := check(&command); err != nil {
 		return api.Outcome{}, err
 	}
 	if c.Models != nil && (command.Send != nil || command.Approval != nil || command.Settle != nil) {
@@ -48,19 +53,24 @@ func (c *Client) Do(ctx context.Context, command api.Command) (api.Outcome, erro
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
+	// Patience is for what mends itself, which a full disk does not.
+	defer time.AfterFunc(faultEvery, func() {
+		for c.storeFault() == nil && bus.Sleep(ctx, faultEvery) {
+		}
+		cancel()
+	}).Stop()
 	outcome, err := bus.Insist[api.Outcome](ctx, c.Bus, api.Commands(protocol.Partition(command.SessionID)), &command)
 	if err != nil && outcome.Error == nil {
-		err = fmt.Errorf("no kernel took the request (is one running, and may this NATS user command it?): %w", err)
+		err = cmp.Or(c.storeFault(), fmt.Errorf("no kernel took the request (is one running, and may this NATS user command it?): %w", err))
 	}
 	return outcome, err
 }
 
-// CheckID refuses a session id that cannot be stored.
-func CheckID(id string) error {
-	if err := events.CheckSessionID(id); err != nil {
-		return protocol.Errorf(protocol.CodeInvalid, "%v", err)
+func (c *Client) storeFault() error {
+	if c.StoreFault == nil {
+		return nil
 	}
-	return nil
+	return c.StoreFault()
 }
 
 // Turn returns the turn that answers the message with that seq, or with 0 the latest.
@@ -115,12 +125,17 @@ func (c *Client) Await(ctx context.Context, id string, start func() (api.Outcome
 
 // Events returns a session's log, verified. If it is damaged, it returns the events before the damage with the error.
 func (c *Client) Events(ctx context.Context, id string) ([]events.Record, error) {
-	if err := CheckID(id); err != nil {
-		return nil, err
-	}
-	records, err := c.Log.Read(ctx, id, &sessionlog.Position{})
+	records, err := c.Stored(ctx, id)
 	if err == nil && len(records) == 0 {
 		err = session.NotFound(id)
 	}
 	return records, err
+}
+
+// Stored is Events, but for a session that does not exist it returns no events and no error.
+func (c *Client) Stored(ctx context.Context, id string) ([]events.Record, error) {
+	if err := CheckID(id); err != nil {
+		return nil, err
+	}
+	return c.Log.Read(ctx, id, &sessionlog.Position{})
 }

@@ -16,27 +16,34 @@ var Filters = []struct{ Name, Usage string }{
 	{"user", "sessions of this user"},
 	{"tool", "sessions that called this tool"},
 	{"model", "sessions that asked this model, by its plugin's name or the provider's"},
-	{"status", "running, waiting, completed, failed or cancelled; or unknown, for a call whose outcome is unsettled"},
+	{"status", "running, waiting, completed, failed, cancelled or erased; or unknown, for a call whose outcome is unsettled"},
 	{"since", "sessions active since a time (2027-01-31, RFC 3339) or within a span (90m, 7d)"},
 	{"text", "sessions with all of these words in their messages, replies, arguments or results"},
+	{"parent", "the child sessions of this session"},
+	{"fork_of", "the forks of this session"},
 }
+
+// Statuses lists the values of the filter "status".
+var Statuses = []string{"running", "waiting", "completed", "failed", "cancelled", "erased", "unknown"}
 
 // maxText is the longest text to search for, in bytes.
 const maxText = 1000
 
 // ParseFilter builds a filter from the text of each of Filters.
 func ParseFilter(text func(name string) string) (filter protocol.Filter, err error) {
-	filter = protocol.Filter{Agent: text("agent"), User: text("user"), Tool: text("tool"), Model: text("model"), Text: text("text")}
+	filter = protocol.Filter{
+		Agent: text("agent"), User: text("user"), Tool: text("tool"), Model: text("model"), Text: text("text"), Parent: text("parent"), ForkOf: text("fork_of"),
+	}
 	if len(filter.Text) > maxText {
 		return filter, protocol.Errorf(protocol.CodeInvalid, "the text to search for is longer than %d bytes", maxText)
 	}
-	switch status := events.Status(text("status")); {
+	switch status := text("status"); {
 	case status == "unknown":
 		filter.Unknown = true
-	case slices.Contains([]events.Status{"", events.Running, events.Waiting, events.Completed, events.Failed, events.Cancelled, events.Erased}, status):
-		filter.Status = status
+	case status == "" || slices.Contains(Statuses, status):
+		filter.Status = events.Status(status)
 	default:
-		return filter, protocol.Errorf(protocol.CodeInvalid, "status %.40q is not one of running, waiting, completed, failed, cancelled, erased and unknown", status)
+		return filter, protocol.Errorf(protocol.CodeInvalid, "status %.40q is not one of %s", status, strings.Join(Statuses, ", "))
 	}
 	if since := text("since"); since != "" {
 		filter.Since, err = parseSince(since)

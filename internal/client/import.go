@@ -6,7 +6,6 @@ import (
 
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/session"
-	"github.com/reel/reel/internal/sessionlog"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -20,11 +19,6 @@ type Imported struct {
 	Had, Added int
 	// Frozen says that the new ones end in the middle of a turn, which will not run.
 	Frozen bool
-}
-
-// Stored returns a session's log, which is empty if there is no such session.
-func (c *Client) Stored(ctx context.Context, id string) ([]events.Record, error) {
-	return c.Log.Read(ctx, id, &sessionlog.Position{})
 }
 
 // Import checks a whole log, and stores it with its own lines and hashes. Of it and the

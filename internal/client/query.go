@@ -63,36 +63,37 @@ func (c *Client) Page(ctx context.Context, request api.ListRequest) (list api.Li
 
 // Sessions yields every session that passes the filter, the latest to start first.
 func (c *Client) Sessions(ctx context.Context, filter protocol.Filter) iter.Seq2[protocol.Summary, error] {
+	return c.first(ctx, filter, 0)
+}
+
+// List returns the first sessions that Sessions yields, or with a limit of 0 all.
+func (c *Client) List(ctx context.Context, filter protocol.Filter, limit int) (found []protocol.Summary, _ error) {
+	for summary, err := range c.first(ctx, filter, limit) {
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, summary)
+	}
+	return found, nil
+}
+
+// first yields up to limit sessions, or with 0 all, and asks the recorder for no more than that.
+func (c *Client) first(ctx context.Context, filter protocol.Filter, limit int) iter.Seq2[protocol.Summary, error] {
 	return func(yield func(protocol.Summary, error) bool) {
-		request := api.ListRequest{Filter: filter}
+		request, count := api.ListRequest{Filter: filter, Limit: limit}, 0
 		for list, err := range pages[api.List](ctx, c, api.ListSessions, &request, &request) {
 			if err != nil {
 				yield(protocol.Summary{}, err)
 				return
 			}
 			for _, summary := range list.Sessions {
-				if !yield(summary, nil) {
+				if count++; !yield(summary, nil) || count == limit {
 					return
 				}
 			}
+			request.Limit = max(limit-count, 0)
 		}
 	}
-}
-
-// List returns the first sessions that Sessions yields, or with a limit of 0 all.
-func (c *Client) List(ctx context.Context, filter protocol.Filter, limit int) (found []protocol.Summary, _ error) {
-	request := api.ListRequest{Filter: filter, Limit: limit}
-	for list, err := range pages[api.List](ctx, c, api.ListSessions, &request, &request) {
-		if err != nil {
-			return nil, err
-		}
-		if found = append(found, list.Sessions...); limit > 0 {
-			if request.Limit = limit - len(found); request.Limit == 0 {
-				break
-			}
-		}
-	}
-	return found, nil
 }
 
 // Usage sums what the sessions that pass a filter have used. Days are those of the local time zone.
@@ -119,7 +120,7 @@ func (c *Client) Usage(ctx context.Context, filter protocol.Filter, by []protoco
 
 // Failures clusters what has failed in the sessions that pass a filter, the commonest cause first. A limit of 0 is none.
 func (c *Client) Failures(ctx context.Context, filter protocol.Filter, limit int) ([]protocol.Cluster, error) {
-	clusters, _, err := c.FailuresByDay(ctx, filter)
+	clusters, _, err := c.failures(ctx, filter, nil)
 	if limit > 0 && limit < len(clusters) {
 		clusters = clusters[:limit]
 	}
@@ -128,8 +129,12 @@ func (c *Client) Failures(ctx context.Context, filter protocol.Filter, limit int
 
 // FailuresByDay returns all that Failures does, and how many fell on each day of the local time zone.
 func (c *Client) FailuresByDay(ctx context.Context, filter protocol.Filter) ([]protocol.Cluster, api.FailureDays, error) {
+	return c.failures(ctx, filter, api.ZoneOf(time.Now()))
+}
+
+func (c *Client) failures(ctx context.Context, filter protocol.Filter, zone api.Zone) ([]protocol.Cluster, api.FailureDays, error) {
 	clusters, days := api.Clusters{}, api.FailureDays{}
-	request := api.FailuresRequest{ListRequest: api.ListRequest{Filter: filter}, Zone: api.ZoneOf(time.Now())}
+	request := api.FailuresRequest{ListRequest: api.ListRequest{Filter: filter}, Zone: zone}
 	for page, err := range pages[api.Failures](ctx, c, api.ListFailures, &request, &request.ListRequest) {
 		if err != nil {
 			return nil, nil, err

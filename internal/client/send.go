@@ -6,10 +6,8 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"os"
-	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"go.opentelemetry.io/otel/trace"
 
@@ -17,15 +15,7 @@ import (
 	"github.com/reel/reel/internal/telemetry"
 	"github.com/reel/reel/internal/version"
 	"github.com/reel/reel/pkg/events"
-	"github.com/reel/reel/pkg/plugin"
-	"github.com/reel/reel/pkg/protocol"
 )
-
-// maxName bounds a key, a user and each label.
-const maxName = 256
-
-// maxImages bounds the images of one message.
-const maxImages = 100
 
 // Message is a user message and what goes with it.
 type Message struct {
@@ -83,64 +73,6 @@ func (c *Client) Send(ctx context.Context, id string, m Message) (api.Outcome, e
 			return outcome, err
 		}
 	}
-}
-
-// Check returns why the message would be refused in any session, or nil.
-func (m *Message) Check() error {
-	switch {
-	case events.ContentSize(m.Content, m.Images) > events.MaxValue:
-		return protocol.Errorf(protocol.CodeTooLarge, "the message is %v", events.ErrTooLarge)
-	case m.historySize() > events.MaxValue:
-		return protocol.Errorf(protocol.CodeTooLarge, "the history is %v", events.ErrTooLarge)
-	case strings.TrimSpace(m.Content) == "" && len(m.Images) == 0:
-		return protocol.Errorf(protocol.CodeInvalid, "the message is empty")
-	case !utf8.ValidString(m.Content):
-		return protocol.Errorf(protocol.CodeInvalid, "the message is not UTF-8 text")
-	case len(m.Images) > maxImages:
-		return protocol.Errorf(protocol.CodeInvalid, "a message may have at most %d images", maxImages)
-	case len(m.Labels) > 64:
-		return protocol.Errorf(protocol.CodeInvalid, "a session may have at most 64 labels")
-	}
-	err := cmp.Or(CheckMode(m.Mode), checkImages(m.Images), checkName("the idempotency key", m.Key), checkName("the user", m.User))
-	for name, value := range m.Labels {
-		err = cmp.Or(err, checkName("a label", name), checkName("a label", value))
-	}
-	return err
-}
-
-func (m *Message) historySize() (size int) {
-	prior := cmp.Or(m.Prior, &events.Prior{})
-	for _, message := range slices.Concat(prior.Messages, m.Steps) {
-		size += message.Size()
-	}
-	return size + len(prior.System)
-}
-
-// CheckMode refuses a mode that does not exist.
-func CheckMode(mode events.Mode) error {
-	switch mode {
-	case "", events.ModeQueue, events.ModeSteer, events.ModeInterrupt, events.ModeReject:
-		return nil
-	}
-	return protocol.Errorf(protocol.CodeInvalid, "mode %.40q is not one of queue, steer, interrupt and reject", mode)
-}
-
-func checkImages(images []events.Image) error {
-	for i, image := range images {
-		if found, ok := plugin.ImageOf(image.Data); !ok {
-			return protocol.Errorf(protocol.CodeInvalid, "image %d is not a PNG, JPEG, GIF or WebP", i+1)
-		} else if found.MediaType != image.MediaType {
-			return protocol.Errorf(protocol.CodeInvalid, "image %d is %s, but its media_type is %.40q", i+1, found.MediaType, image.MediaType)
-		}
-	}
-	return nil
-}
-
-func checkName(what, value string) error {
-	if len(value) > maxName || !utf8.ValidString(value) {
-		return protocol.Errorf(protocol.CodeInvalid, "%s must be UTF-8 text of at most %d bytes", what, maxName)
-	}
-	return nil
 }
 
 func provenance(agent *events.Agent) events.Provenance {

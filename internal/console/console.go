@@ -7,14 +7,8 @@ package console
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"net/http"
-	"net/url"
-	"strconv"
-	"strings"
-
-	"github.com/a-h/templ"
 
 	"github.com/reel/reel/internal/access"
 	"github.com/reel/reel/internal/client"
@@ -46,19 +40,9 @@ type Console struct {
 	logs *shelf.Shelf[cachedLog]
 }
 
-// The roles that a page needs. They are those of the API's calls.
-const (
-	anyone   = access.AllRoles
-	overseer = access.Operator | access.Auditor
-	speaker  = access.Client | access.Operator
-)
-
 // policy lets a page load nothing but the console's own files, and images that a log holds.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-
-// maxForm allows for the largest message with every byte escaped.
-const maxForm = 3*events.MaxValue + 1<<20
 
 // endpoint writes a response, or returns an error for one to be written from.
 type endpoint func(w http.ResponseWriter, r *http.Request) error
@@ -69,30 +53,30 @@ func (c *Console) Handler() http.Handler {
 	mux := http.NewServeMux()
 	for pattern, route := range map[string]struct {
 		handle endpoint
-		roles  access.Roles // a visitor needs one of them
+		roles  access.Roles // a visitor needs one of them, as for the same call of the API
 	}{
-		"GET /console/{$}":                       {home, anyone},
-		"GET /console/sessions":                  {c.sessions, overseer},
-		"GET /console/sessions/{id}":             {c.session, anyone},
-		"GET /console/sessions/{id}/export":      {c.export, anyone},
-		"GET /console/sessions/{id}/data/{part}": {c.download, anyone},
-		"GET /console/sessions/{id}/compare":     {c.compare, anyone},
+		"GET /console/{$}":                       {home, access.AllRoles},
+		"GET /console/sessions":                  {c.sessions, access.Overseers},
+		"GET /console/sessions/{id}":             {c.session, access.AllRoles},
+		"GET /console/sessions/{id}/export":      {c.export, access.AllRoles},
+		"GET /console/sessions/{id}/data/{part}": {c.download, access.AllRoles},
+		"GET /console/sessions/{id}/compare":     {c.compare, access.AllRoles},
 		"POST /console/sessions/{id}/fork":       {c.fork, access.Operator},
-		"POST /console/sessions/{id}/messages":   {c.send, speaker},
-		"POST /console/sessions/{id}/cancel":     {c.cancel, speaker},
+		"POST /console/sessions/{id}/messages":   {c.send, access.Speakers},
+		"POST /console/sessions/{id}/cancel":     {c.cancel, access.Speakers},
 		"POST /console/sessions/{id}/judge":      {c.judge, access.Operator},
 		"POST /console/sessions/{id}/resolve":    {c.resolve, access.Operator},
-		"GET /console/chat":                      {newChat, speaker},
-		"GET /console/chat/{id}":                 {c.chat, anyone},
-		"GET /console/chat/{id}/stream":          {c.stream, anyone},
-		"GET /console/inbox":                     {c.inbox, overseer},
-		"GET /console/inbox/count":               {c.inboxCount, overseer},
+		"GET /console/chat":                      {newChat, access.Speakers},
+		"GET /console/chat/{id}":                 {c.chat, access.AllRoles},
+		"GET /console/chat/{id}/stream":          {c.stream, access.AllRoles},
+		"GET /console/inbox":                     {c.inbox, access.Overseers},
+		"GET /console/inbox/count":               {c.inboxCount, access.Overseers},
 		"GET /console/backtests":                 {c.backtestForm, access.Auditor},
 		"POST /console/backtests":                {c.backtest, access.Auditor},
-		"GET /console/usage":                     {c.usage, overseer},
-		"GET /console/workers":                   {c.workers, overseer},
-		"POST /console/signout":                  {signOut, anyone},
-		Path:                                     {notFound, anyone},
+		"GET /console/usage":                     {c.usage, access.Overseers},
+		"GET /console/workers":                   {c.workers, access.Overseers},
+		"POST /console/signout":                  {signOut, access.AllRoles},
+		Path:                                     {notFound, access.AllRoles},
 	} {
 		mux.Handle(pattern, c.guard(route.roles, route.handle))
 	}
@@ -146,37 +130,8 @@ func (c *Console) guard(roles access.Roles, handle endpoint) http.HandlerFunc {
 	}
 }
 
-func parseForm(w http.ResponseWriter, r *http.Request) error {
-	r.Body = http.MaxBytesReader(w, r.Body, maxForm)
-	err := r.ParseForm()
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return protocol.Errorf(protocol.CodeTooLarge, "the text is %v", events.ErrTooLarge)
-	} else if err != nil {
-		return protocol.Errorf(protocol.CodeInvalid, "the request cannot be read: %v", err)
-	}
-	return nil
-}
-
-// typed returns a field as it was typed: a browser may send its newlines as CRLF.
-func typed(r *http.Request, name string) string {
-	return strings.ReplaceAll(r.FormValue(name), "\r\n", "\n")
-}
-
-// numeric returns a field that holds a seq or a count, or 0 if it is absent.
-func numeric(r *http.Request, name string) (uint64, error) {
-	text := r.FormValue(name)
-	if text == "" {
-		return 0, nil
-	}
-	n, err := strconv.ParseUint(text, 10, 31)
-	if err != nil {
-		return 0, protocol.Errorf(protocol.CodeInvalid, "%s must be a whole number, not %.40q", name, text)
-	}
-	return n, nil
-}
-
 func home(w http.ResponseWriter, r *http.Request) error {
-	if may(r.Context(), overseer) {
+	if may(r.Context(), access.Overseers) {
 		return redirect(w, r, link("sessions"))
 	}
 	return redirect(w, r, link("chat"))
@@ -184,61 +139,4 @@ func home(w http.ResponseWriter, r *http.Request) error {
 
 func notFound(_ http.ResponseWriter, r *http.Request) error {
 	return protocol.Errorf(protocol.CodeNotFound, "there is no page %.200s", r.URL.EscapedPath())
-}
-
-// link returns the URL of a page. Its query is given as names and values, and leaves out the empty ones.
-func link(page string, query ...string) string {
-	values := url.Values{}
-	for i := 0; i < len(query); i += 2 {
-		if query[i+1] != "" {
-			values.Set(query[i], query[i+1])
-		}
-	}
-	return (&url.URL{Path: Path + page, RawQuery: values.Encode()}).String()
-}
-
-func eventLink(id string, seq uint64) string { return link("sessions/"+id, "at", decimal(seq)) }
-
-func byHTMX(r *http.Request) bool { return r.Header.Get("HX-Request") != "" }
-
-func redirect(w http.ResponseWriter, r *http.Request, to string) error {
-	if byHTMX(r) {
-		w.Header().Set("HX-Redirect", to)
-	} else {
-		http.Redirect(w, r, to, http.StatusSeeOther)
-	}
-	return nil
-}
-
-// show writes a page. If err is set, the page itself says so.
-func show(w http.ResponseWriter, r *http.Request, page templ.Component, err error) error {
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	if err != nil {
-		w.WriteHeader(protocol.Refuse(err).Error.Code.HTTPStatus())
-	}
-	_ = page.Render(r.Context(), w) // only writing can fail, and a visitor who has gone needs no answer
-	return nil
-}
-
-// nothingNew answers a request whose page stays as it is.
-func nothingNew(w http.ResponseWriter) error {
-	w.Header().Set("HX-Replace-Url", "false")
-	w.WriteHeader(http.StatusNoContent)
-	return nil
-}
-
-// fail shows an error as a page or, if a page asked in the background, as a notice on that one.
-func (c *Console) fail(w http.ResponseWriter, r *http.Request, err error) {
-	refusal := protocol.Refuse(err).Error
-	if refusal.Code.HTTPStatus() >= http.StatusInternalServerError && r.Context().Err() == nil {
-		c.Logger.Warn("a page failed", "page", r.Pattern, "session", r.PathValue("id"), "error", err)
-	}
-	if !byHTMX(r) {
-		_ = show(w, r, errorPage(refusal), err)
-		return
-	}
-	for name, value := range map[string]string{"HX-Retarget": "#notice", "HX-Reselect": ".toast", "HX-Reswap": "innerHTML", "HX-Replace-Url": "false"} {
-		w.Header().Set(name, value)
-	}
-	_ = show(w, r, toast(refusal.Message), err)
 }

@@ -38,7 +38,7 @@ func (c *Console) fork(w http.ResponseWriter, r *http.Request) error {
 	}
 	was := v.editable()
 	switch text := typed(r, was.field); {
-	case text == was.text || !r.Form.Has(was.field):
+	case text == asTyped(was.text) || !r.Form.Has(was.field):
 	case was.field == "result":
 		fork.Result = &text
 	default:

@@ -24,12 +24,12 @@ var sections = []struct {
 	page, label string
 	roles       access.Roles
 }{
-	{"sessions", "Sessions", overseer},
-	{"chat", "Chat", speaker},
-	{"inbox", "Inbox", overseer},
+	{"sessions", "Sessions", access.Overseers},
+	{"chat", "Chat", access.Speakers},
+	{"inbox", "Inbox", access.Overseers},
 	{"backtests", "Backtests", access.Auditor},
-	{"usage", "Usage", overseer},
-	{"workers", "Workers", overseer},
+	{"usage", "Usage", access.Overseers},
+	{"workers", "Workers", access.Overseers},
 }
 
 func layout(title, section string) templ.Component {
@@ -467,7 +467,7 @@ func errorPage(refusal *protocol.Error) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if refusal.Code == protocol.CodeUnavailable && may(ctx, overseer) {
+				if refusal.Code == protocol.CodeUnavailable && may(ctx, access.Overseers) {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 37, "<a class=\"button\" href=\"")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/reel/reel/internal/access"
 	"github.com/reel/reel/internal/session"
 	imported "github.com/reel/reel/internal/transcript"
 	"github.com/reel/reel/pkg/events"
@@ -143,7 +144,7 @@ func (v *sessionView) pair() (opened, closed *events.Record) {
 
 // requestBody returns what was sent for a request. That has the model's settings, which are not for clients.
 func (v *sessionView) requestBody(ctx context.Context, seq uint64) ([]byte, error) {
-	if err := visitor(ctx).Permits(overseer); err != nil {
+	if err := visitor(ctx).Permits(access.Overseers); err != nil {
 		return nil, err
 	}
 	body, err := v.console.RequestBody(v.records, seq)
@@ -192,10 +193,4 @@ func (c *Console) download(w http.ResponseWriter, r *http.Request) error {
 		_, _ = w.Write(data)
 	}
 	return err
-}
-
-// attach makes a response a download. The name must be safe in a header, as a session's id is.
-func attach(w http.ResponseWriter, name, mediaType string) {
-	w.Header().Set("Content-Type", mediaType)
-	w.Header().Set("Content-Disposition", `attachment; filename="`+name+`"`)
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/presence"
-	"github.com/reel/reel/pkg/protocol"
+	"github.com/reel/reel/pkg/plugin"
 )
 
 // coreServices lists the services that announce themselves. Workers announce their plugins instead.
@@ -32,7 +32,7 @@ func (p *pluginHealth) health() (word, tone string) {
 		return "no worker", "bad"
 	case ready == 0:
 		return "unavailable", "bad"
-	case slices.ContainsFunc(p.workers, func(w *presence.Worker) bool { return w.State == protocol.Unavailable }):
+	case slices.ContainsFunc(p.workers, func(w *presence.Worker) bool { return w.Problem != "" }):
 		return "degraded", "warn"
 	}
 	return "ready", "good"
@@ -62,14 +62,19 @@ func (c *Console) workers(w http.ResponseWriter, r *http.Request) error {
 		}
 		return named[name]
 	}
-	for _, worker := range c.Roster.Workers() {
+	for _, p := range cfg.Plugins {
+		manifest := p.Factory.Manifest
+		use := manifest.Name + "@" + manifest.Version
+		if !manifest.Pure() && manifest.Kind != plugin.KindCapability { // that is served only under the names that it provides
+			note(p.Name, string(manifest.Kind), use)
+		}
+		for _, name := range manifest.Provides {
+			note(name, string(plugin.KindCapability), use)
+		}
+	}
+	for _, worker := range slices.Concat(c.Roster.Workers(), c.Roster.Unstarted()) {
 		p := note(worker.Name, string(worker.Kind), worker.Use+"@"+worker.Version)
 		p.workers = append(p.workers, worker)
-	}
-	for _, p := range cfg.Plugins {
-		if manifest := p.Factory.Manifest; !manifest.Pure() {
-			note(p.Name, string(manifest.Kind), manifest.Name+"@"+manifest.Version)
-		}
 	}
 	for _, name := range cfg.External {
 		note(name, "external", "")

@@ -108,7 +108,7 @@ func (n *Node) start(ctx context.Context) (err error) {
 		return errors.Join(err, first.close(ctx))
 	}
 	n.onStop(n.broker.Close)
-	n.Client = &client.Client{Bus: n.broker.Bus, Resolve: n.resolve, ResolveModel: n.resolveModel, Models: n.models}
+	n.Client = &client.Client{Bus: n.broker.Bus, Resolve: n.resolve, ResolveModel: n.resolveModel, Models: n.models, StoreFault: n.broker.StoreFault}
 	if err = n.startCore(ctx); err == nil && n.visiting() {
 		n.Roster.Settle()
 		first, err = n.initPlugins(n.opts.Config)

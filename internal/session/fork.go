@@ -170,7 +170,7 @@ func (t *transition) answerFromRecord() bool {
 		case t.Forked.LiveTools && (call.Nonce == "" || !call.ClaimedAt.Before(t.Forked.At)): // and not one that the parent had started
 			continue
 		default:
-			miss := errorResult(fmt.Sprintf("the fork's parent has no recorded answer to %s %.500s, and it was not asked to run tools", call.Name, call.Arguments))
+			miss := errorResult(fmt.Sprintf("the fork's parent has no recorded answer to %s %.500s, and only a fork with --live-tools runs tools", call.Name, call.Arguments))
 			miss.Recorded = true
 			t.close(call, miss)
 			t.windDown()

@@ -91,7 +91,7 @@ or has a call of unknown outcome stays.`,
 			} else if flags.idle != "" {
 				order.IdleSince = time.Now().Add(-policy.After)
 			}
-			return a.onStored(cmd.Context(), nil, forOperating, func(n *node.Node) error { return a.archive(cmd.Context(), n.Client, ids, order) })
+			return a.onStored(cmd.Context(), nil, forOperating, func(n *node.Node) error { return a.archive(cmd.Context(), n.Client, distinct(ids), order) })
 		},
 	}
 	command.Flags().StringVar(&flags.to, "to", "", "the `place`: a folder, or s3://BUCKET/PREFIX ($REEL_ARCHIVE_TO, or the kernel's own)")
@@ -101,11 +101,7 @@ or has a call of unknown outcome stays.`,
 }
 
 func (a *app) archive(ctx context.Context, c *client.Client, ids []string, order api.ArchiveOrder) (err error) {
-	named, seen := len(ids) > 0, map[string]bool{}
-	ids = slices.DeleteFunc(ids, func(id string) (again bool) {
-		again, seen[id] = seen[id], true
-		return again
-	})
+	named := len(ids) > 0
 	if !named {
 		if ids, err = idleSessions(ctx, c, order.IdleSince); err != nil {
 			return err

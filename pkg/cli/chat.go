@@ -11,7 +11,6 @@ import (
 	"github.com/reel/reel/internal/render"
 	"github.com/reel/reel/internal/terminal"
 	"github.com/reel/reel/pkg/events"
-	"github.com/reel/reel/pkg/protocol"
 )
 
 const chatHelp = `Enter sends. Alt-Enter, or \ and then Enter, starts a new line. Up and Down bring back earlier messages.
@@ -85,13 +84,15 @@ func (c *chat) resume(ctx context.Context) error {
 
 func (c *chat) turn(ctx context.Context, text string) error {
 	c.history, c.message.Content = append(c.history, text), text
-	if err := c.message.Check(); protocol.Is(err, protocol.CodeTooLarge) {
+	ctx, release := c.catchInterrupt(ctx)
+	defer release()
+	err := c.send(ctx, c.client, c.id, c.message, false)
+	// A refusal, as of a plugin that is down, need not end the chat: Up brings the message back.
+	if _, said := errors.AsType[exit](err); err != nil && !said && ctx.Err() == nil {
 		c.complain(err.Error())
 		return nil
 	}
-	ctx, release := c.catchInterrupt(ctx)
-	defer release()
-	return c.send(ctx, c.client, c.id, c.message, false)
+	return err
 }
 
 // catchInterrupt returns a context that the next Ctrl-C ends, in place of the command's.

@@ -155,7 +155,7 @@ func (a *app) report(err error) exit {
 }
 
 func (a *app) complain(message string) {
-	fmt.Fprintln(a.err, render.Paint(a.err, terminal.Red, "reel:"), render.Inert(message))
+	fmt.Fprintln(a.err, render.Paint(a.err, terminal.Red, "reel:"), render.Inert(a.secrets.Redact(message)))
 }
 
 // print writes the command's one JSON document.

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/internal/node"
 	"github.com/reel/reel/internal/render"
 	"github.com/reel/reel/pkg/events"
@@ -34,11 +35,12 @@ func (a *app) addCompletions(root *cobra.Command) {
 	byFlag := map[string]cobra.CompletionFunc{
 		"config": yaml, "against": yaml, "data": cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		"log-level": oneOf("debug", "info", "warn", "error"), "log-format": oneOf("text", "json"),
-		"status": oneOf("running", "waiting", "completed", "failed", "cancelled", "unknown"), "since": oneOf("1h", "1d", "7d", "30d"),
+		"status": oneOf(client.Statuses...), "since": oneOf("1h", "1d", "7d", "30d"),
 		"mode": oneOf("queue", "steer", "interrupt", "reject"), "outcome": oneOf("succeeded", "failed"),
 		"format": oneOf(slices.Sorted(maps.Keys(exportFormats))...),
 		"by":     listOf("user", "agent", "model", "day", "label:"), "type": listOf(types...),
-		"session": a.completeSession, "agent": a.completeAgent, "model": a.completeModel,
+		"session": a.completeSession, "parent": a.completeSession, "fork-of": a.completeSession,
+		"agent": a.completeAgent, "model": a.completeModel,
 		"user": a.completeFrom(func(s *protocol.Summary) []string { return []string{s.User} }),
 		"tool": a.completeFrom(func(s *protocol.Summary) []string { return s.Tools }),
 	}

@@ -125,7 +125,7 @@ func (a *app) confirmErasure(ctx context.Context, sessions int) error {
 		return usageError("nothing was erased: there is no terminal to ask on, so give --yes")
 	}
 	answer, _ := a.prompt(ctx, fmt.Sprintf("Erase %s for good? yes or no: ", render.Count(sessions, "session")), nil)
-	if answer = strings.ToLower(answer); answer != "y" && answer != "yes" {
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
 		return errors.New("nothing was erased")
 	}
 	return nil

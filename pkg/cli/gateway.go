@@ -11,12 +11,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/term"
-
 	"github.com/reel/reel/internal/access"
 	"github.com/reel/reel/internal/console"
 	"github.com/reel/reel/internal/datadir"
 	"github.com/reel/reel/internal/node"
+	"github.com/reel/reel/internal/terminal"
 	"github.com/reel/reel/services/gateway"
 )
 
@@ -55,7 +54,7 @@ func announceConsole(logger *slog.Logger, address *net.TCPAddr, root access.Toke
 	if address.IP.IsUnspecified() {
 		site = fmt.Sprintf("http://localhost:%d", address.Port)
 	}
-	if address.IP.IsLoopback() || term.IsTerminal(int(os.Stderr.Fd())) {
+	if address.IP.IsLoopback() || terminal.Is(os.Stderr) {
 		logger.Info(fmt.Sprintf("this link signs in to the console for the next %.0f minutes", console.LinkLife.Minutes()), "link", site+console.SignInPath(root))
 	} else {
 		logger.Info("the console signs in with a token", "link", site+console.Path)

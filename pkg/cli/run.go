@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/otel/trace"
-	"golang.org/x/term"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/internal/node"
+	"github.com/reel/reel/internal/terminal"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
 )
@@ -50,7 +50,7 @@ It exits with 1 if the turn fails or is cancelled, and with 3 if it waits for a 
 			if err == nil && message.Agent != "" {
 				_, err = agent.Pick(cfg, message.Agent)
 			}
-			typed := term.IsTerminal(int(a.in.Fd()))
+			typed := terminal.Is(a.in)
 			chatting := len(args) == 0 && !a.json && typed && len(images) == 0
 			if message.Content, message.Actor = strings.Join(args, " "), actor(); err == nil && len(args) == 0 && !chatting && (!typed || len(images) == 0) {
 				message.Content, err = interruptible(ctx, a.readPrompt)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -50,9 +51,11 @@ func (s source) events(ctx context.Context) (records []events.Record, damage *ev
 
 func addFilterFlags(command *cobra.Command) {
 	for _, filter := range client.Filters {
-		command.Flags().String(filter.Name, "", filter.Usage)
+		command.Flags().String(flagName(filter.Name), "", filter.Usage)
 	}
 }
+
+func flagName(filter string) string { return strings.ReplaceAll(filter, "_", "-") }
 
 // addSelectionFlags lets a command pick stored sessions with --all and the filters.
 func addSelectionFlags(command *cobra.Command) {
@@ -63,8 +66,17 @@ func addSelectionFlags(command *cobra.Command) {
 
 func filterOf(command *cobra.Command) (protocol.Filter, error) {
 	return client.ParseFilter(func(name string) string {
-		text, _ := command.Flags().GetString(name)
+		text, _ := command.Flags().GetString(flagName(name))
 		return text
+	})
+}
+
+// distinct returns the arguments in their order, once each.
+func distinct(args []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Clone(args), func(arg string) (again bool) {
+		again, seen[arg] = seen[arg], true
+		return again
 	})
 }
 
@@ -92,10 +104,7 @@ func (a *app) withSelection(command *cobra.Command, args []string, work func([]s
 	var sources []source
 	var files recorded.Files
 	defer files.Close()
-	for i, arg := range args {
-		if slices.Contains(args[:i], arg) {
-			continue
-		}
+	for _, arg := range distinct(args) {
 		if !isFile(arg) {
 			sources = append(sources, source{id: arg})
 			continue
@@ -187,45 +196,4 @@ func storedIDs(ctx context.Context, n *node.Node, spool *sessionlog.Spool, filte
 	}
 	slices.Sort(ids)
 	return ids, nil
-}
-
-// inOrder runs work on several sources at a time, and hands each result to use in the order of the sources.
-func inOrder[S, T any](ctx context.Context, sources []S, work func(S) (T, error), use func(T) error) error {
-	type result struct {
-		value T
-		err   error
-	}
-	const width = 8
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	results, jobs := make(chan chan result, width), make(chan func(), width)
-	for range min(width, len(sources)) { // a goroutine for each source would have to grow its stack again
-		go func() {
-			for job := range jobs {
-				job()
-			}
-		}()
-	}
-	go func() {
-		defer close(results)
-		defer close(jobs)
-		for i := 0; i < len(sources) && ctx.Err() == nil; i++ {
-			slot := make(chan result, 1)
-			results <- slot
-			jobs <- func() {
-				value, err := work(sources[i])
-				slot <- result{value, err}
-			}
-		}
-	}()
-	for slot := range results {
-		r := <-slot
-		if r.err == nil && ctx.Err() == nil {
-			r.err = use(r.value)
-		}
-		if r.err != nil {
-			cancel(r.err)
-		}
-	}
-	return context.Cause(ctx)
 }

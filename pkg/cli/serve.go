@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -132,33 +131,6 @@ func (a *app) serve(ctx context.Context, address string, opts node.Options) erro
 			return nil
 		}
 	}
-}
-
-func probes(ctx context.Context, serving *atomic.Pointer[node.Node]) *http.ServeMux {
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		err := errors.New("starting or stopping")
-		if n := serving.Load(); n != nil && ctx.Err() == nil {
-			checking, cancel := context.WithTimeout(r.Context(), 900*time.Millisecond)
-			defer cancel()
-			err = n.Ready(checking)
-		}
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusServiceUnavailable)
-			return
-		}
-		fmt.Fprintln(w, "ready")
-	})
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		if serving.Load() != nil {
-			http.NotFound(w, r)
-			return
-		}
-		w.Header().Set("Retry-After", "1")
-		http.Error(w, "starting", http.StatusServiceUnavailable)
-	})
-	return mux
 }
 
 func (a *app) readsConfig(services []string) bool {

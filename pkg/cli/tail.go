@@ -78,7 +78,7 @@ func (t *tailer) followFleet(ctx context.Context, c *client.Client) error {
 			}
 		}
 		if err != nil {
-			fmt.Fprintln(t.err, "reel:", render.Inert(t.secrets.Redact(err.Error())))
+			t.complain(err.Error())
 		}
 	}
 	return nil

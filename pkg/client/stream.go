@@ -161,7 +161,7 @@ func (c *Client) chat(ctx context.Context, id string, m Message, options []Optio
 			return nil
 		}
 		held = held || kind == events.TypeApprovalRequested
-		if ended := mine && kind == events.TypeTurnEnd; ended || held && atRest {
+		if ended := mine && kind == events.TypeTurnEnd || kind == events.TypeSessionErased; ended || held && atRest {
 			now, err := c.refresh(ctx, turn)
 			if err != nil {
 				return err

@@ -8,23 +8,8 @@ import (
 	"github.com/reel/reel/pkg/protocol"
 )
 
-type (
-	// Roles is a set of roles. Each route says which may call it.
-	Roles = access.Roles
-	// Token is a bearer token.
-	Token = access.Token
-)
-
-// The roles.
-const (
-	Client   = access.Client
-	Operator = access.Operator
-	Auditor  = access.Auditor
-	AllRoles = access.AllRoles
-)
-
 // authorize checks that a request's token has one of the roles, and returns the name to log as the actor.
-func (g *Gateway) authorize(r *http.Request, roles Roles) (actor string, err error) {
+func (g *Gateway) authorize(r *http.Request, roles access.Roles) (actor string, err error) {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	token := access.Find(g.Tokens, secret)
 	if token == nil || !strings.EqualFold(scheme, "Bearer") {

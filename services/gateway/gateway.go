@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 
+	"github.com/reel/reel/internal/access"
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/internal/completions"
 	"github.com/reel/reel/internal/config"
@@ -21,7 +22,7 @@ const Name = "gateway"
 // Gateway serves everything under /v1.
 type Gateway struct {
 	Client *client.Client
-	Tokens []Token
+	Tokens []access.Token
 	Logger *slog.Logger
 	// Agents lists those of the config in force.
 	Agents func() []*config.Agent
@@ -54,7 +55,7 @@ func (g *Gateway) Handler() http.Handler {
 
 func (g *Gateway) notFound(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	_, err := g.authorize(r, AllRoles)
+	_, err := g.authorize(r, access.AllRoles)
 	g.fail(w, r, cmp.Or(err, protocol.Errorf(protocol.CodeNotFound, "there is no %s %.200s", r.Method, r.URL.EscapedPath())), false)
 }
 

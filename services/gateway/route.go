@@ -4,13 +4,15 @@ import (
 	"cmp"
 	"net/http"
 	"reflect"
+
+	"github.com/reel/reel/internal/access"
 )
 
 // route is one call of the API.
 type route struct {
 	pattern, name, summary string
 	// A token needs one of the roles.
-	roles Roles
+	roles access.Roles
 	endpoint
 	params parameters
 	// forms lists what it may send besides its endpoint's JSON.

@@ -32,6 +32,10 @@ func (g *Gateway) getTail(r *request) error {
 	}
 	ctx, flush, done := g.openStream(r, mediaType)
 	defer done()
+	if mediaType == eventStream { // so that a client that is cut off before the first commit has a place to resume
+		writeCommit(r.w, tail.After, nil, nil)
+		_ = flush()
+	}
 	for records, err := range tail.Commits(ctx) {
 		if mediaType == eventStream {
 			writeCommit(r.w, tail.After, records, err)

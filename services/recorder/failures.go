@@ -47,7 +47,11 @@ func (f failure) concerns(filter *protocol.Filter, row *row) bool {
 
 func (r *Recorder) failures(request api.FailuresRequest) (reply api.Failures, err error) {
 	clusters, days := api.Clusters{}, api.FailureDays{}
-	count := func(f failure) { days.Add(request.Zone.Day(f.At), f.Kind, 1) }
+	count := func(f failure) {
+		if len(request.Zone) > 0 {
+			days.Add(request.Zone.Day(f.At), f.Kind, 1)
+		}
+	}
 	reply.Next, err = r.answer(&request.ListRequest, func(p *page) {
 		p.scan(func(row *row) (full bool) {
 			for _, c := range p.clustersOf(row, count) {

@@ -1,14 +1,17 @@
 package api
 
 import (
+	"bufio"
 	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/pkg/client"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
@@ -42,6 +45,17 @@ func TestTheClientOperatesASession(t *testing.T) {
 	completed(reel.Await(ctx, held))
 	if fork := completed(reel.Fork(ctx, "a", protocol.ForkRequest{At: 3, Message: new("hi"), SessionID: "b"}, client.Wait())); fork.SessionID != "b" {
 		t.Errorf("the fork is %+v", fork)
+	}
+
+	for filter, want := range map[client.Filter]string{{ForkOf: "a"}: "b", {Parent: "a"}: ""} {
+		var listed string
+		for summary, err := range reel.Sessions(ctx, filter) {
+			must(t, err)
+			listed += summary.SessionID
+		}
+		if listed != want {
+			t.Errorf("%+v lists %q, want %q", filter, listed, want)
+		}
 	}
 
 	log, err := reel.Events(ctx, "a")
@@ -129,12 +143,13 @@ func TestChatGoesOnAtAnotherGateway(t *testing.T) {
 			other, err := url.Parse(s.gateway().URL)
 			must(t, err)
 			var moved atomic.Bool
+			proceed := sync.OnceFunc(func() { close(s.proceed) })
 			s.reel.HTTP = &http.Client{Transport: transport(func(r *http.Request) (*http.Response, error) {
 				if !moved.Load() {
 					return http.DefaultTransport.RoundTrip(r)
 				}
 				if r.URL.Host = other.Host; strings.HasSuffix(r.URL.Path, "/events") {
-					defer close(s.proceed)
+					defer proceed()
 				}
 				return http.DefaultTransport.RoundTrip(r)
 			})}
@@ -177,5 +192,30 @@ func TestChatEndsWhenTheTurnWaits(t *testing.T) {
 		if last.Turn == nil || last.Turn.Status != events.Waiting {
 			t.Errorf("%s: the last update is %+v", text, last)
 		}
+	}
+}
+
+func TestChatEndsWhenItsSessionIsErased(t *testing.T) {
+	s := newSite(t)
+	var last client.Update
+	for update, err := range s.reel.Chat(s.Context(), "a", client.Message{Content: "hold"}) {
+		must(t, err)
+		if last = update; update.Text != "" {
+			_, err := s.Do(s.Context(), api.Command{SessionID: "a", Actor: "ann", Erase: &api.EraseOrder{}})
+			must(t, err)
+		}
+	}
+	if last.Turn == nil || last.Turn.Status != events.Erased {
+		t.Errorf("the last update is %+v", last)
+	}
+}
+
+func TestATailCanBeResumedFromItsStart(t *testing.T) {
+	s := newSite(t)
+	tail := s.open(s.server, "GET /v1/tail", "", "Accept: text/event-stream")
+	defer tail.Body.Close()
+	s.Ask("a", "hi")
+	if line, err := bufio.NewReader(tail.Body).ReadString('\n'); line != "id: 0\n" {
+		t.Errorf("it begins with %q, %v", line, err)
 	}
 }

@@ -41,6 +41,8 @@ type site struct {
 	tried   sync.Map
 	// greeted counts the times that a client was sent the first half of a greeting.
 	greeted atomic.Int64
+	// keptAlive counts the comments that streams of completions were sent.
+	keptAlive atomic.Int64
 }
 
 func newSite(t *testing.T) *site {
@@ -71,7 +73,11 @@ func (s *site) gateway() *httptest.Server {
 			return fmt.Appendf(nil, `{"of":%q}`, log[seq-1].Type()), nil
 		},
 	}
-	api := conforming(s.t, g.Handler(), func(sent []byte) { s.greeted.Add(int64(bytes.Count(sent, []byte(`"Hello, "`)))) })
+	api := conforming(s.t, g.Handler(), func(sent []byte) {
+		if s.greeted.Add(int64(bytes.Count(sent, []byte(`"Hello, "`)))); string(sent) == ":\n" {
+			s.keptAlive.Add(1)
+		}
+	})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Lose-First-Answer") != "" && r.Header.Get("X-Stainless-Retry-Count") == "0" {
 			api.ServeHTTP(httptest.NewRecorder(), r)
@@ -108,7 +114,8 @@ func (s *site) model(ctx context.Context, call plugin.ModelCall) (events.ModelRe
 		before := s.greeted.Load()
 		call.Emit(plugin.Delta{Text: "Hello, "})
 		if word == "pause" {
-			time.Sleep(2200 * time.Millisecond) // long enough for a keep-alive
+			awaitMore(ctx, &s.greeted, before)
+			awaitMore(ctx, &s.keptAlive, s.keptAlive.Load())
 		}
 		if strings.Contains(last, "hold") && !again {
 			select {
@@ -117,9 +124,7 @@ func (s *site) model(ctx context.Context, call plugin.ModelCall) (events.ModelRe
 			}
 		}
 		if !again && (word == "stumble" || word == "waver") {
-			for s.greeted.Load() == before && ctx.Err() == nil {
-				time.Sleep(time.Millisecond)
-			}
+			awaitMore(ctx, &s.greeted, before)
 			return reply, cut
 		}
 		call.Emit(plugin.Delta{Text: "world."})
@@ -127,6 +132,12 @@ func (s *site) model(ctx context.Context, call plugin.ModelCall) (events.ModelRe
 		return fleet.Obedient(ctx, call)
 	}
 	return reply, nil
+}
+
+func awaitMore(ctx context.Context, count *atomic.Int64, than int64) {
+	for count.Load() == than && ctx.Err() == nil {
+		time.Sleep(time.Millisecond)
+	}
 }
 
 func describe(context events.Context) string {

@@ -75,6 +75,7 @@ func TestRolesAreThoseOfTheAPI(t *testing.T) {
 	nobody := visitAs(t, server, "")
 	for call, roles := range map[string]string{
 		"GET sessions/s1": "client operator auditor", "GET sessions/s1/export": "client operator auditor", "GET chat/s1": "client operator auditor",
+		"GET chat": "client operator", "GET sessions/s1/compare": "client operator auditor", "GET sessions/s1/data/context": "client operator auditor",
 		"GET sessions": "operator auditor", "GET inbox": "operator auditor", "GET inbox/count": "operator auditor", "GET usage": "operator auditor",
 		"GET workers": "operator auditor", "GET sessions/s1/data/request": "operator auditor",
 		"POST sessions/s1/messages": "client operator", "POST sessions/s1/cancel": "client operator",
@@ -130,6 +131,7 @@ func TestSigningInAndOut(t *testing.T) {
 	server.Ask("trip", "Plan a trip to Lisbon")
 	child := harness.Payloads[*events.ToolCall](server.Events("trip"))[0].Child
 	if !strings.Contains(v.expect(http.StatusOK, http.MethodGet, "sessions/trip", ""), `href="/console/sessions/`+child+`"`) ||
+		!strings.Contains(v.expect(http.StatusOK, http.MethodGet, "sessions?parent=trip", ""), "session-"+child) ||
 		!strings.Contains(v.expect(http.StatusOK, http.MethodGet, "sessions/"+child, ""), "Child of trip") {
 		t.Error("a link is missing")
 	}

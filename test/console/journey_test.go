@@ -115,6 +115,14 @@ func TestFromAComplaintToABacktest(t *testing.T) {
 		t.Error("the report refers to something outside it")
 	}
 
+	// The other theme stays chosen.
+	const paper = "getComputedStyle(document.body).backgroundColor"
+	b.open("workers")
+	was := b.eval(paper)
+	b.click("#theme")
+	b.open("usage")
+	b.until(paper + " != '" + was + "'")
+
 	// No page is wider than a phone.
 	b.do(chromedp.EmulateViewport(375, 700))
 	for page, text := range map[string]string{

@@ -49,7 +49,7 @@ func TestAFullDiskAcknowledgesNothingItDidNotStore(t *testing.T) {
 		id := fmt.Sprint("s", i)
 		response := server.Post("/v1/sessions/"+id+"/messages", harness.Content(id))
 		if response.Status != http.StatusAccepted {
-			t.Logf("message %d: %s", i, response.Expect(http.StatusServiceUnavailable).Body)
+			contains(t, string(response.Expect(http.StatusServiceUnavailable).Body), "the log cannot be written")
 			break
 		}
 		acknowledged = append(acknowledged, id)

@@ -51,7 +51,7 @@ func TestAForkRunsNoToolUnlessAsked(t *testing.T) {
 	equal(t, "another result", fork(0, seq(events.TypeToolCall), "--result", "declined"), "declined")
 	equal(t, "a message after the turn", fork(0, seq(events.TypeToolCall), "--message", `call pay {"to":"a","sum":1}`), "receipt 2")
 	equal(t, "another model", fork(0, seq(events.TypeModelRequest), "--model", "other", "-c", "reel.yaml", "-c", "other.yaml"), "the other model")
-	contains(t, fork(1, message, "--message", `call pay {"to":"b"}`, "--session", "miss"), "no recorded answer to pay")
+	contains(t, fork(1, message, "--message", `call pay {"to":"b"}`, "--session", "miss"), "no recorded answer to pay", "--live-tools")
 	contains(t, site.Run("run", "--session", "miss", `call pay {"to":"b"}`).Expect(1).Stderr, "no recorded answer to pay")
 	contains(t, site.Run("fork", "s", "--at", message, "--result", "x").Expect(2).Stderr, "not a tool call")
 	contains(t, site.Run("fork", "s", "--at", "999").Expect(2).Stderr, "has events 1 to")

@@ -106,6 +106,19 @@ func TestAChatOutlivesCtrlCAndAsksInPlace(t *testing.T) {
 	s.end(0)
 }
 
+func TestAChatOutlivesARefusal(t *testing.T) {
+	const prompt = "\x1b[?2004h"
+	site := newSite(t, obedient(t))
+	site.Run("run", "--session", "s", "hello").Expect(0)
+	site.Run("erase", "s", "--yes").Expect(0)
+	s := onScreen(t, site, "run", "--session", "s")
+	s.see("again\r", prompt)
+	s.see("/new\r", "reel:", "erased", prompt)
+	s.see("\x1b[A\r", prompt)
+	s.see("\x04", "you said: again", prompt)
+	s.end(0)
+}
+
 func TestOnlyATerminalGetsMarkdownAndColourAndNoneIsCommanded(t *testing.T) {
 	const message = "**bold** &#27;[2J \x1b]0;title\a \u009b2J \u202e"
 	site := newSite(t, obedient(t))

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/reel/reel/internal/access"
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/internal/natstest"
 	"github.com/reel/reel/pkg/events"
@@ -42,9 +43,9 @@ func newShop(t *testing.T) *shop {
 			return plugin.ToolResult{Content: fmt.Sprintf("order %d is closed", orders.Add(1)), IsError: true}, nil
 		})
 	s.recorder = s.Process().Recorder(s.dir)
-	g := &gateway.Gateway{Client: s.Client, Logger: slog.New(slog.DiscardHandler), Closing: t.Context(), Tokens: []gateway.Token{
-		{Name: "ann", Roles: gateway.Auditor, Secret: "auditor"}, {Name: "bob", Roles: gateway.Operator, Secret: "operator"},
-		{Name: "web", Roles: gateway.Client, Secret: "client"},
+	g := &gateway.Gateway{Client: s.Client, Logger: slog.New(slog.DiscardHandler), Closing: t.Context(), Tokens: []access.Token{
+		{Name: "ann", Roles: access.Auditor, Secret: "auditor"}, {Name: "bob", Roles: access.Operator, Secret: "operator"},
+		{Name: "web", Roles: access.Client, Secret: "client"},
 	}}
 	server := httptest.NewServer(g.Handler())
 	t.Cleanup(server.Close)

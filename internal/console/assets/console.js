@@ -8,9 +8,14 @@ function refresh() {
   for (const part of document.querySelectorAll("[data-live]")) part.dispatchEvent(new Event("refresh"));
 }
 
+/** Whether the pointer has moved since the page last acted. If not, it only rests where it clicked. */
+let moved = false;
+document.addEventListener("pointermove", () => (moved = true));
+
 // Nothing moves under selected text, or under a pointer that is about to decide on a call.
 setInterval(() => {
-  if (!document.hidden && getSelection().isCollapsed && !document.querySelector(".decision button:hover")) refresh();
+  const aiming = moved && document.querySelector(".decision button:hover");
+  if (!document.hidden && getSelection().isCollapsed && !aiming) refresh();
 }, refreshEvery);
 
 // The second half of a double click would land on the next call, which has moved up by then.
@@ -20,6 +25,7 @@ document.addEventListener("click", (event) => {
 
 document.addEventListener("htmx:after:request", ({ detail: { ctx } }) => {
   if (ctx.request.method === "GET") return;
+  moved = false;
   refresh();
   document.dispatchEvent(new Event("acted"));
 });
