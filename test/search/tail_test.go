@@ -72,8 +72,9 @@ func TestATailResumesAfterTheLastID(t *testing.T) {
 	s := newShop(t)
 	s.Ask("a", "hello")
 	s.Ask("b", "hello")
-	first := s.tail("since=1h&type=turn_end", "Accept: text/event-stream")(2)
-	second := s.tail("type=turn_end", "Accept: text/event-stream", "Last-Event-ID: "+strings.TrimPrefix(first[0], "id: "))(2)
+	// Each begins with the id of its start.
+	first := s.tail("since=1h&type=turn_end", "Accept: text/event-stream")(3)[1:]
+	second := s.tail("type=turn_end", "Accept: text/event-stream", "Last-Event-ID: "+strings.TrimPrefix(first[0], "id: "))(3)[1:]
 	for id, got := range map[string]string{"a": first[1], "b": second[1]} {
 		if want := "data: " + string(s.Find(id, events.TypeTurnEnd)[0].Line); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
