@@ -1,6 +1,7 @@
 package natstest
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
 	"net"
@@ -35,7 +36,7 @@ type Link struct {
 	*bus.Bus
 	server *Server
 	tap    atomic.Pointer[Tap]
-	// isolated holds the subjects that the link has to itself.
+	// isolated holds the prefixes of the subjects that the link has to itself.
 	isolated atomic.Pointer[[]string]
 
 	mu   sync.Mutex
@@ -64,8 +65,12 @@ func (s *Server) Link(options ...nats.Option) *Link {
 // Tap sets the link's tap.
 func (l *Link) Tap(tap Tap) { l.tap.Store(&tap) }
 
-// Isolate makes the link hear only itself on these subjects, and nobody else hear it there. It must come before their first use.
-func (l *Link) Isolate(subjects ...string) { l.isolated.Store(&subjects) }
+// Isolate makes the link hear only itself on the subjects with these prefixes, and nobody else hear it there.
+// It must come before their first use.
+func (l *Link) Isolate(prefixes ...string) { l.isolated.Store(&prefixes) }
+
+// private is what the server sees in front of an isolated subject. The client never sees it.
+func (l *Link) private() string { return fmt.Sprintf("%p.", l) }
 
 // Cut drops the connection with no goodbye, and keeps it down until Mend.
 func (l *Link) Cut() {
@@ -93,26 +98,35 @@ func (l *Link) InProcessConn() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.wire = &wire{Conn: conn, link: l}
+	l.wire = &wire{Conn: conn, link: l, lines: bufio.NewReaderSize(conn, 32<<10)}
 	return l.wire, nil
 }
 
 // wire splits what a client writes into protocol frames, for the tap to judge.
 type wire struct {
 	net.Conn
-	link   *Link
-	unsent []byte
-	deaf   atomic.Bool
+	link           *Link
+	lines          *bufio.Reader
+	unsent, unread []byte
+	deaf           atomic.Bool
 }
 
 func (w *wire) Read(p []byte) (int, error) {
-	for {
-		if n, err := w.Conn.Read(p); !w.deaf.Load() {
-			return n, err
-		} else if err != nil {
+	for len(w.unread) == 0 {
+		line, err := w.lines.ReadBytes('\n')
+		if err != nil {
 			return 0, err
 		}
+		if !w.deaf.Load() {
+			w.unread = line
+		}
+		if w.link.isolated.Load() != nil {
+			w.unread = bytes.Replace(w.unread, []byte("MSG "+w.link.private()), []byte("MSG "), 1)
+		}
 	}
+	n := copy(p, w.unread)
+	w.unread = w.unread[n:]
+	return n, nil
 }
 
 func (w *wire) Write(p []byte) (int, error) {
@@ -128,8 +142,8 @@ func (w *wire) Write(p []byte) (int, error) {
 			fate = (*tap)(subject, body)
 		}
 		if isolated := w.link.isolated.Load(); isolated != nil {
-			for _, name := range *isolated {
-				frame = bytes.Replace(frame, []byte("UB "+name+" "), fmt.Appendf(nil, "UB %p.%s ", w.link, name), 1) // in SUB and PUB
+			for _, prefix := range *isolated {
+				frame = bytes.Replace(frame, []byte("UB "+prefix), []byte("UB "+w.link.private()+prefix), 1) // in SUB and PUB
 			}
 		}
 		if err := w.send(frame, fate); err != nil {

@@ -2,58 +2,81 @@ package kernel_test
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/internal/natstest"
+	"github.com/reel/reel/internal/presence"
 	"github.com/reel/reel/internal/sessionlog"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
+	"github.com/reel/reel/services/kernel"
 	"github.com/reel/reel/test/fleet"
 )
 
 // splitBrain starts two kernels that hear only their own beats, so that both work on every partition.
-// It returns a count of those that have tried to write.
-func splitBrain(f *fleet.Fleet) func() int {
-	var wrote [2]atomic.Int32
-	for i := range wrote {
-		p := f.Process()
-		p.Isolate("reel.service", "reel.probe.kernel")
+// A kernel's first commit to one of the sessions is held back until the other has decided on its own,
+// so the sessions must be started one at a time.
+func splitBrain(t *testing.T, f *fleet.Fleet, sessions []string) {
+	meetings := map[string]chan struct{}{}
+	for _, id := range sessions {
+		meetings[sessionlog.Subject(id)] = make(chan struct{})
+	}
+	for range 2 {
+		p, ahead := f.Process(), maps.Clone(meetings)
+		p.Isolate("reel.service.", "reel.probe.")
 		p.Tap(func(subject string, _ []byte) natstest.Fate {
-			if strings.HasPrefix(subject, "reel.log.") {
-				wrote[i].Store(1)
+			if meeting := ahead[subject]; meeting != nil {
+				delete(ahead, subject)
+				select {
+				case meeting <- struct{}{}:
+				case <-meeting:
+				case <-time.After(natstest.Patience):
+					t.Errorf("only one kernel wrote to %s", subject)
+				}
 			}
 			return natstest.Pass
 		})
-		p.Kernel()
+		wantCode(t, "subscribing", p.Kernel().Conn.Flush(), "")
 	}
-	return func() int { return int(wrote[0].Load() + wrote[1].Load()) }
 }
 
 func TestTwoKernelsThatBothOwnASessionCannotForkIt(t *testing.T) {
 	t.Parallel()
 	f, gate := fleet.New(t, lookup, refund), fleet.NewGate()
 	gate.Open()
-	writers := splitBrain(f)
+	roster, err := presence.Watch(f.Bus, nil)
+	wantCode(t, "watching", err, "")
+	defer roster.Close()
+	const messages = 5
+	sessions := []string{"a", "b", "c", "d"}
+	splitBrain(t, f, sessions)
+	for _, id := range sessions {
+		f.Post(id, "call refund lookup")
+	}
+	if heard := roster.Services(kernel.Name); len(heard) > 0 {
+		t.Fatalf("the kernels can be heard, so they share the partitions: %+v", heard)
+	}
+
 	for range 2 {
 		f.Process().Model(fleet.Obedient).Tool(lookup, fleet.OK).Tool(refund, gate.Run)
 	}
-	const sessions, messages = 4, 5
 	var senders sync.WaitGroup
-	for i := range sessions * messages {
+	for _, id := range slices.Repeat(sessions, messages-1) {
 		senders.Go(func() {
-			_, err := f.Send(f.Context(), fmt.Sprint("s", i%sessions), client.Message{Content: "call refund lookup"})
+			_, err := f.Send(f.Context(), id, client.Message{Content: "call refund lookup"})
 			wantCode(t, "a message", err, "")
 		})
 	}
 	senders.Wait()
-	for i := range sessions {
-		id := fmt.Sprint("s", i)
+	for _, id := range sessions {
 		natstest.Eventually(t, "every turn has ended", func() bool { return len(f.Find(id, events.TypeTurnEnd)) >= messages })
 		if state := f.Check(id); len(state.Ended) != messages || state.Turn != nil {
 			t.Errorf("%s has %d turns, want %d", id, len(state.Ended), messages)
@@ -63,11 +86,8 @@ func TestTwoKernelsThatBothOwnASessionCannotForkIt(t *testing.T) {
 	for range runs {
 		keys[(<-gate.Entered).Key] = true
 	}
-	if runs != sessions*messages || len(keys) != runs {
-		t.Errorf("the unsafe tool ran %d times with %d keys, want %d", runs, len(keys), sessions*messages)
-	}
-	if writers() != 2 {
-		t.Error("only one kernel tried to write, so nothing was tested")
+	if want := len(sessions) * messages; runs != want || len(keys) != runs {
+		t.Errorf("the unsafe tool ran %d times with %d keys, want %d", runs, len(keys), want)
 	}
 }
 
