@@ -71,6 +71,11 @@ func (n *Node) announced(ctx context.Context, g *generation, address protocol.Ad
 		select {
 		case <-changed:
 		case <-ctx.Done():
+			for _, w := range n.Roster.Unstarted() {
+				if w.Name == address.Name {
+					return protocol.Offer{}, fmt.Errorf("%s is unavailable: %s", address, w.Problem)
+				}
+			}
 			return protocol.Offer{}, fmt.Errorf("no worker has announced %s", address)
 		}
 	}

@@ -87,6 +87,8 @@ agents:
 	}
 	expectIn(t, string(ask().Body), "plugin late failed to start")
 	expectIn(t, awaitWorker(t, site, "late", "unstarted"), "plugin late failed to start")
+	elsewhere := site.Serve("gateway").Post("/v1/sessions/s/messages", `{"agent":"needy","content":"call late {}"}`)
+	expectIn(t, string(elsewhere.Body), "plugin late failed to start")
 
 	site.Write("database", "")
 	awaitWorker(t, site, "late", "ready")
