@@ -53,12 +53,17 @@ type workersView struct {
 
 func (c *Console) workers(w http.ResponseWriter, r *http.Request) error {
 	cfg := c.Config()
-	v := &workersView{roster: c.Roster, agents: cfg.Agents}
+	plugins := pluginsOf(cfg, slices.Concat(c.Roster.Workers(), c.Roster.Unstarted()))
+	return show(w, r, workersPage(&workersView{c.Roster, plugins, cfg.Agents}), nil)
+}
+
+// pluginsOf lists what should have workers and what has, by kind and name.
+func pluginsOf(cfg *config.Config, workers []*presence.Worker) (all []*pluginHealth) {
 	named := map[string]*pluginHealth{}
 	note := func(name, kind, use string) *pluginHealth {
 		if named[name] == nil {
 			named[name] = &pluginHealth{name: name, kind: kind, use: use}
-			v.plugins = append(v.plugins, named[name])
+			all = append(all, named[name])
 		}
 		return named[name]
 	}
@@ -72,13 +77,13 @@ func (c *Console) workers(w http.ResponseWriter, r *http.Request) error {
 			note(name, string(plugin.KindCapability), use)
 		}
 	}
-	for _, worker := range slices.Concat(c.Roster.Workers(), c.Roster.Unstarted()) {
+	for _, worker := range workers {
 		p := note(worker.Name, string(worker.Kind), worker.Use+"@"+worker.Version)
 		p.workers = append(p.workers, worker)
 	}
 	for _, name := range cfg.External {
 		note(name, "external", "")
 	}
-	slices.SortFunc(v.plugins, func(a, b *pluginHealth) int { return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.name, b.name)) })
-	return show(w, r, workersPage(v), nil)
+	slices.SortFunc(all, func(a, b *pluginHealth) int { return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.name, b.name)) })
+	return all
 }

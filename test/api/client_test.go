@@ -48,12 +48,12 @@ func TestTheClientOperatesASession(t *testing.T) {
 	}
 
 	for filter, want := range map[client.Filter]string{{ForkOf: "a"}: "b", {Parent: "a"}: ""} {
-		var listed string
+		var listed []string
 		for summary, err := range reel.Sessions(ctx, filter) {
 			must(t, err)
-			listed += summary.SessionID
+			listed = append(listed, summary.SessionID)
 		}
-		if listed != want {
+		if strings.Join(listed, " ") != want {
 			t.Errorf("%+v lists %q, want %q", filter, listed, want)
 		}
 	}
