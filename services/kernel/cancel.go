@@ -7,6 +7,9 @@ import (
 	"github.com/reel/reel/pkg/protocol"
 )
 
+// peekPatience is spent only on a worker that is busy or gone. It must leave time to answer before the sender repeats itself.
+const peekPatience = time.Second
+
 // peek returns the input that keeps what a model has streamed so far, for a turn that is about to be cancelled.
 func (k *Kernel) peek(e *entry) []events.Event {
 	turn := e.State.Turn
@@ -15,7 +18,7 @@ func (k *Kernel) peek(e *entry) []events.Event {
 	}
 	var partial events.ModelPartial
 	w := e.watches[turn.Request.Seq]
-	if w == nil || !w.offered || k.Bus.Request(k.ctx, w.Peek(), w.ref(e.id), &partial, 250*time.Millisecond) != nil ||
+	if w == nil || !w.offered || k.Bus.Request(k.ctx, w.Peek(), w.ref(e.id), &partial, peekPatience) != nil ||
 		partial.Text == "" || len(partial.Text) > events.MaxValue {
 		return nil
 	}
