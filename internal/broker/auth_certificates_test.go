@@ -29,7 +29,6 @@ func TestMutualTLS(t *testing.T) {
 	clients := x509.NewCertPool()
 	clients.AddCert(pair.Leaf)
 	url := harness.StartNATS(t, func(o *server.Options) {
-		o.TLSTimeout = harness.Patience.Seconds()
 		o.TLSConfig = &tls.Config{Certificates: []tls.Certificate{pair}, ClientCAs: clients, ClientAuth: tls.RequireAndVerifyClientCert}
 	}).ClientURL()
 

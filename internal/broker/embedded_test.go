@@ -37,7 +37,7 @@ func TestTheEmbeddedPortDemandsItsToken(t *testing.T) {
 		t.Fatalf("its address is %q (%v)", text, err)
 	}
 	for server, want := range map[string]error{address.String(): nil, address.Host: nats.ErrAuthorization, "wrong@" + address.Host: nats.ErrAuthorization} {
-		conn, err := nats.Connect("nats://" + strings.TrimPrefix(server, "nats://"))
+		conn, err := nats.Connect("nats://"+strings.TrimPrefix(server, "nats://"), nats.Timeout(natstest.Patience))
 		if conn.Close(); !errors.Is(err, want) {
 			t.Errorf("%s: got %v, want %v", server, err, want)
 		}

@@ -27,7 +27,7 @@ type Server struct {
 func Start(t testing.TB, adjust ...func(*server.Options)) *Server {
 	t.Helper()
 	opts := &server.Options{
-		DontListen: true, NoSigs: true, NoLog: true,
+		DontListen: true, NoSigs: true, NoLog: true, AuthTimeout: Patience.Seconds(),
 		JetStream: true, StoreDir: t.TempDir(), JetStreamMaxStore: 1 << 30, JetStreamMaxMemory: 64 << 20,
 	}
 	for _, change := range adjust {
@@ -52,6 +52,11 @@ func Start(t testing.TB, adjust ...func(*server.Options)) *Server {
 func (s *Server) Connect(options ...nats.Option) *bus.Bus {
 	s.t.Helper()
 	return s.Link(options...).Bus
+}
+
+// Options returns what leads a client of reel's own making to the server, whatever its URL.
+func (s *Server) Options() []nats.Option {
+	return []nats.Option{nats.InProcessServer(s), nats.Timeout(Patience)}
 }
 
 // Eventually waits until done reports true, and fails the test if it never does.

@@ -161,6 +161,8 @@ func TestACallBehindAFullPipeIsNotRun(t *testing.T) {
 	defer c.close(errStopped)
 	go func() { _, _ = f.try(t.Context(), "hang", "{}") }()
 	f.await("heard", "call hang")
+	c.writing <- struct{}{} // the child can hear a call before its writer has given up the turn
+	<-c.writing
 	go func() { _, _ = f.try(t.Context(), "echo", `{"s":"`+strings.Repeat("x", 4<<20)+`"}`) }()
 	for len(c.writing) == 0 {
 		time.Sleep(time.Millisecond)

@@ -2,9 +2,11 @@ package kernel_test
 
 import (
 	"context"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"weak"
 
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/bus"
@@ -138,12 +140,20 @@ func TestAModelKeepsNoContextForASessionThatWaits(t *testing.T) {
 	wipe.Approve = true
 	f := fleet.New(t, wipe)
 	var remembered atomic.Bool
+	memos := make(chan weak.Pointer[string], 100)
 	f.Process().Kernel().Tool(wipe, fleet.OK).Model(func(ctx context.Context, call plugin.ModelCall) (events.ModelResponse, error) {
 		remembered.Store(call.Memo.Value != nil)
-		call.Memo.Value = "kept"
+		memo := new("kept")
+		call.Memo.Value = memo
+		memos <- weak.Make(memo)
 		return fleet.Obedient(ctx, call)
 	})
 	wantStatus(t, f.Ask("s", "call wipe"), events.Waiting)
+	memo := natstest.Receive(t, memos)
+	natstest.Eventually(t, "the worker lets go of the context", func() bool { // which an approval could otherwise overtake
+		runtime.GC()
+		return memo.Value() == nil
+	})
 	outcome, err := f.Do(f.Context(), api.Command{SessionID: "s", Approval: &events.Approval{Approved: true, Key: "k"}})
 	wantCode(t, "approving", err, "")
 	if wantStatus(t, f.Wait("s", outcome.Turn.Message), events.Completed); remembered.Load() {

@@ -18,7 +18,6 @@ import (
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/internal/natstest"
 	"github.com/reel/reel/internal/sessionlog"
-	"github.com/reel/reel/internal/snapshot"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
 	"github.com/reel/reel/services/recorder"
@@ -219,7 +218,7 @@ func TestASnapshotStandsInForTheEventsBeforeIt(t *testing.T) {
 	want := f.Check("s")
 	latest, err := f.Log.Latest(f.Context(), "s")
 	must(t, err)
-	astray := snapshot.Fetch(f.Context(), f.Bus, "s")
+	astray := f.Snapshot("s")
 	astray.At.Hash, astray.State.Start.User = "of another log", "stranger"
 	must(t, astray.CatchUp(f.Context(), f.Log, latest))
 	must(t, invariant.SameState(want, &astray.State))
@@ -232,15 +231,15 @@ func TestASnapshotStandsInForTheEventsBeforeIt(t *testing.T) {
 	must(t, stream.DeleteMsg(f.Context(), 1))
 	must(t, taken.CatchUp(f.Context(), f.Log, latest))
 	must(t, invariant.SameState(want, &taken.State))
-	for _, fromSnapshot := range []bool{true, false} {
+	replays := func(fromSnapshot bool) bool {
 		r := replayer.Replayer{Bus: f.Bus, Log: f.Log, Machine: f.Machine}
 		recording, err := r.Read(f.Context(), "s", fromSnapshot)
-		if err != nil {
-			t.Fatal(err)
-		}
-		divergence := replayer.Replay(f.Machine, recording)
-		if err != nil || (divergence == nil) != fromSnapshot {
-			t.Errorf("from a snapshot: %v, got %+v, %v", fromSnapshot, divergence, err)
-		}
+		must(t, err)
+		return replayer.Replay(f.Machine, recording) == nil
+	}
+	// A reader does without the snapshot if the recorder is slow to give it.
+	natstest.Eventually(t, "it replays from the snapshot", func() bool { return replays(true) })
+	if replays(false) {
+		t.Error("it replays with neither its first commit nor a snapshot")
 	}
 }

@@ -2,7 +2,7 @@
 package access_test
 
 import (
-	"net"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -74,7 +74,7 @@ func (g guarded) connect(user string) *nats.Conn {
 	env := map[string]string{"REEL_NATS_USER": user, "REEL_NATS_PASSWORD": password(user)}
 	auth, err := natsconn.AuthFromEnv(func(name string) string { return env[name] })
 	must(g.t, err)
-	conn, err := nats.Connect(g.url, append(auth, nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))...)
+	conn, err := nats.Connect(g.url, append(auth, nats.Timeout(harness.Patience), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))...)
 	must(g.t, err)
 	g.t.Cleanup(conn.Close)
 	return conn
@@ -91,9 +91,8 @@ func TestAWrongPasswordEndsAServiceWithItsCause(t *testing.T) {
 }
 
 func TestAServiceThatStartedBeforeNATSLogsARefusal(t *testing.T) {
-	first := harness.StartNATS(t)
-	url, port := first.ClientURL(), first.Addr().(*net.TCPAddr).Port
-	first.Shutdown()
+	port := harness.FreePort(t)
+	url := fmt.Sprint("nats://127.0.0.1:", port)
 	kernel := guarded{t, url}.site("nobody").Start("serve", "kernel", "--listen", "127.0.0.1:0")
 	kernel.AwaitLog("waiting for NATS", 1)
 	startGuarded(t, func(o *server.Options) { o.Port = port })

@@ -100,12 +100,7 @@ func TestAFleetWorksWithOnlyItsRights(t *testing.T) {
 	auditor.Audit()
 	operator.Run("replay", "held", "--against", "reel.yaml", "--fleet").Expect(0)
 	auditor.Run("replay", "held", "--against", operator.Path("reel.yaml"), "--fleet").Expect(0)
-	alive := auditor.Run("workers").Expect(0).Stdout
-	for _, name := range []string{"kernel", "recorder", "replayer", "gateway", "model", "refund", "invoices"} {
-		if !strings.Contains(alive, name) {
-			t.Errorf("%s is not among the workers:\n%s", name, alive)
-		}
-	}
+	auditor.AwaitWorkers("kernel", "recorder", "replayer", "gateway", "model", "refund", "invoices")
 	for service, process := range processes {
 		if log := process.Stderr(); strings.Contains(log, "Violation") {
 			t.Errorf("%s lacks a right:\n%s", service, log)

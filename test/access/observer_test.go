@@ -2,7 +2,6 @@ package access_test
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -59,12 +58,7 @@ func TestObserversAreFedAndListed(t *testing.T) {
 			return ledger.Load() == turns && meter.Load() == turns && int64(strings.Count(string(file), "\n")) == turns
 		})
 	}
-	alive := strings.Fields(g.site("auditor").Run("workers").Expect(0).Stdout)
-	for _, name := range []string{"ledger", "meter", "audit"} {
-		if !slices.Contains(alive, name) {
-			t.Errorf("%s is not among the workers: %s", name, alive)
-		}
-	}
+	g.site("auditor").AwaitWorkers("ledger", "meter", "audit")
 }
 
 func TestOnlyAnObserversOwnAccountHearsItsEvents(t *testing.T) {

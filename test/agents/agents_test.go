@@ -28,7 +28,7 @@ func TestMain(m *testing.M) { natstest.Main(m) }
 
 // server starts one that does not sync, which keeps long sessions quick.
 func server(t testing.TB) broker.Options {
-	return broker.Options{URL: nats.DefaultURL, Auth: []nats.Option{nats.InProcessServer(natstest.Start(t))}, DataDir: t.TempDir()}
+	return broker.Options{URL: nats.DefaultURL, Auth: natstest.Start(t).Options(), DataDir: t.TempDir()}
 }
 
 // do runs a command, and waits until its turn has ended or waits.

@@ -26,6 +26,7 @@ type fault struct {
 }
 
 func TestChaos(t *testing.T) {
+	t.Parallel()
 	rounds, sessions := 1, int64(50)
 	if *long {
 		rounds, sessions = 3, 500
@@ -103,6 +104,7 @@ func (f *fleet) faults() []fault {
 	)
 }
 
+// It runs alone, since a worker that is starved of the CPU would leave an unknown outcome.
 func TestARollingRestartFailsNoTurn(t *testing.T) {
 	f := newFleet(t)
 	f.start()

@@ -133,6 +133,7 @@ func TestALogThatTheServerCutsAfterACrashIsReported(t *testing.T) {
 }
 
 func TestAClusterMendsAReplicaThatCrashedAndIsDamaged(t *testing.T) {
+	t.Parallel()
 	f := newFleet(t)
 	f.start()
 	load := f.startLoad()

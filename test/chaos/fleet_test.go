@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -70,11 +71,15 @@ type member interface {
 	Kill()
 }
 
-// newFleet starts no process yet.
-func newFleet(t *testing.T) *fleet {
+var pickSeed = sync.OnceFunc(func() {
 	if *seed == 0 {
 		*seed = rand.Uint64()
 	}
+})
+
+// newFleet starts no process yet.
+func newFleet(t *testing.T) *fleet {
+	pickSeed()
 	t.Logf("repeat with -seed %d", *seed)
 	f := &fleet{cluster: newCluster(t), shop: newShop(t), random: rand.New(rand.NewPCG(*seed, 0)), replicas: map[string][]*replica{}}
 	for _, service := range services {

@@ -16,6 +16,7 @@ import (
 
 // A leader election can outlast a tool's timeout, while its worker holds the answer.
 func TestACallThatHasAnsweredIsNotTimedOutWhileTheLogIsAway(t *testing.T) {
+	t.Parallel()
 	tool := inprocess.Unsafe("charge")
 	tool.Timeout = events.Duration(time.Second)
 	f := inprocess.New(t, tool)

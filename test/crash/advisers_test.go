@@ -44,7 +44,7 @@ func TestStrategiesAndHooksCrashAtEveryBoundary(t *testing.T) {
 func play(t *testing.T, s *scenario.Scenario, commit int) int {
 	pace(t)
 	f, dir := fleet.New(t), filepath.Join(t.TempDir(), "recorder")
-	workers := s.Start(t, broker.Options{URL: nats.DefaultURL, Auth: []nats.Option{nats.InProcessServer(f.Server)}}, modelworker.Name, toolworker.Name)
+	workers := s.Start(t, broker.Options{URL: nats.DefaultURL, Auth: f.Server.Options()}, modelworker.Name, toolworker.Name)
 	defer workers.Stop(t.Context()) // while a kernel is left to take a report that they are still repeating
 	f.Machine, f.Resolve = workers.Machine, workers.Client.Resolve
 

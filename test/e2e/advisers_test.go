@@ -24,7 +24,7 @@ import (
 func newTeam(t *testing.T, plugins ...*worker.Plugin) (site *harness.Site, stop func()) {
 	t.Parallel()
 	url := harness.StartNATS(t).ClientURL()
-	conn, err := nats.Connect(url)
+	conn, err := nats.Connect(url, nats.Timeout(harness.Patience))
 	if err != nil {
 		t.Fatal(err)
 	}

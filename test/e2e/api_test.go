@@ -24,7 +24,7 @@ func TestAPIRefusesBadRequests(t *testing.T) {
 		server.Get("/v1/sessions/s/events", header).Expect(http.StatusUnauthorized)
 		server.Get("/v1/nothing", header).Expect(http.StatusUnauthorized)
 		server.Get("/healthz", header).Expect(http.StatusOK)
-		server.Get("/readyz", header).Expect(http.StatusOK)
+		harness.Eventually(t, "it is ready", func() bool { return server.Get("/readyz", header).Status == http.StatusOK })
 	}
 	for _, c := range []struct {
 		call, body string

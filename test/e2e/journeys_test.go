@@ -30,7 +30,8 @@ func TestJourneys(t *testing.T) {
 	bin := t.TempDir()
 	equal(t, "putting reel on PATH", os.Symlink(harness.Binary(t), filepath.Join(bin, "reel")), nil)
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata",
+		Dir:         "testdata",
+		WorkdirRoot: t.TempDir(), // its own folder stays behind if -run leaves a script out
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("SUPPORT", filepath.Join(testenv.Root(), "examples", "support", "reel.yaml"))

@@ -47,15 +47,16 @@ func TestAChangedLogFailsReplayAndVerify(t *testing.T) {
 	}
 	firstEnd := seqOf(events.TypeTurnEnd, 0)
 	// Verify names the changed event, and replay the first decision that no longer follows from it.
+	// Digits alone could also match in a time or a trace id.
 	for _, change := range []struct {
 		what, from, to string
 		after          uint64
 		in, noticedAt  events.Type
 	}{
-		{"the question", "1042", "1043", 0, events.TypeUserMessage, events.TypeModelRequest},
-		{"the model's argument", "1042", "1043", 0, events.TypeModelResponse, events.TypeToolCall},
+		{"the question", `\"1042`, `\"1043`, 0, events.TypeUserMessage, events.TypeModelRequest},
+		{"the model's argument", `\"1042`, `\"1043`, 0, events.TypeModelResponse, events.TypeToolCall},
 		{"the call's argument", "9007199254740993", "9007199254740992", 0, events.TypeToolCall, events.TypeToolCall},
-		{"the result", "1.10", "1.1", 0, events.TypeToolResult, events.TypeModelRequest},
+		{"the result", ":1.10}", ":1.1}", 0, events.TypeToolResult, events.TypeModelRequest},
 		{"the last reply", "merci", "adieu", firstEnd, events.TypeModelResponse, events.TypeTurnEnd},
 	} {
 		seq, changed := seqOf(change.in, change.after), slices.Clone(lines)

@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -31,8 +30,9 @@ func TestRunAndServeOnAnOutsideServer(t *testing.T) {
 
 func TestReadyFollowsTheOutsideServer(t *testing.T) {
 	site := newSite(t, obedient(t))
-	first := harness.StartNATS(t)
-	port, store := first.Addr().(*net.TCPAddr).Port, first.JetStreamConfig().StoreDir
+	port, store := harness.FreePort(t), t.TempDir()
+	same := func(o *server.Options) { o.Port, o.StoreDir = port, store }
+	first := harness.StartNATS(t, same)
 	fleet := site.Serve("--nats", first.ClientURL())
 	replied(t, fleet.Ask("s", "before"), "you said: before")
 
@@ -41,9 +41,7 @@ func TestReadyFollowsTheOutsideServer(t *testing.T) {
 	harness.Eventually(t, "it is not ready", func() bool { return fleet.Get("/readyz").Status == http.StatusServiceUnavailable })
 	fleet.Get("/healthz").Expect(http.StatusOK)
 
-	harness.StartNATS(t, func(o *server.Options) {
-		o.Port, o.StoreDir = port, strings.TrimSuffix(store, server.JetStreamStoreDir)
-	})
+	harness.StartNATS(t, same)
 	fleet.AwaitReady()
 	replied(t, fleet.Ask("s", "after"), "you said: after")
 	contains(t, string(fleet.Get("/v1/sessions/s/events").Body), "you said: before")

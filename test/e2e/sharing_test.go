@@ -57,5 +57,5 @@ func TestARunBesideAServerKeepsItsOwnTools(t *testing.T) {
 	server := site.Serve()
 	replied(t, site.Run("run", "-c", "mine.yaml", "--json", "call refund {}").Expect(0).Turn(), "mine")
 	replied(t, server.Ask("s", "call refund {}"), "the server's")
-	contains(t, site.Run("workers").Expect(0).Stdout, "kernel", "gateway", "refund")
+	site.AwaitWorkers("kernel", "gateway", "refund")
 }

@@ -63,11 +63,11 @@ func TestOnlyIdempotentCallsAreRetried(t *testing.T) {
 	}{
 		"idempotent, dropped":   {dropping, "idempotent: true", 2, "done", 0},
 		"idempotent, 503":       {unavailable, "idempotent: true", 2, "done", 0},
-		"idempotent, timed out": {hanging, "idempotent: true, timeout: 2s", 2, "done", 0},
-		"no retries":            {hanging, "idempotent: true, timeout: 2s, retries: 0", 1, "no answer within 2s", 0},
+		"idempotent, timed out": {hanging, "idempotent: true, timeout: 5s", 2, "done", 0},
+		"no retries":            {hanging, "idempotent: true, timeout: 5s, retries: 0", 1, "no answer within 5s", 0},
 		"unsafe, dropped":       {dropping, "retries: 5", 1, "is unknown", 1},
 		"unsafe, 503":           {unavailable, "retries: 5", 1, "503", 0},
-		"unsafe, timed out":     {hanging, "timeout: 2s", 1, "is unknown", 1},
+		"unsafe, timed out":     {hanging, "timeout: 5s", 1, "is unknown", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			// The first call succeeds, so the one that fails finds a connection to reuse.
@@ -138,7 +138,7 @@ func TestCtrlCCancelsTheTurnAndEndsTheProcessGroup(t *testing.T) {
 
 func TestATimeoutEndsTheProcessGroup(t *testing.T) {
 	work, witness := lingering(t, harness.NewGate(t))
-	server := newSite(t, obedient(t), harness.With(work, "timeout: 3s")).Serve()
-	contains(t, server.Ask("s", "call work {}").Reply, "no answer within 3s")
+	server := newSite(t, obedient(t), harness.With(work, "timeout: 5s")).Serve()
+	contains(t, server.Ask("s", "call work {}").Reply, "no answer within 5s")
 	harness.Eventually(t, "the tool's child ends", func() bool { return witness.Arrivals()[0].Context.Err() != nil })
 }

@@ -2,7 +2,6 @@ package harness
 
 import (
 	"fmt"
-	"net"
 	"os/exec"
 	"path/filepath"
 	"sync"
@@ -32,15 +31,3 @@ var buildNATS = sync.OnceValues(func() (string, error) {
 	}
 	return path, nil
 })
-
-// FreeAddresses returns distinct loopback addresses that nothing listens on.
-func FreeAddresses(t testing.TB, n int) (addresses []string) {
-	t.Helper()
-	for range n {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		must(t, err)
-		defer listener.Close()
-		addresses = append(addresses, listener.Addr().String())
-	}
-	return addresses
-}

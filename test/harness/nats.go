@@ -13,6 +13,7 @@ func StartNATS(t testing.TB, adjust ...func(*server.Options)) *server.Server {
 	options := &server.Options{
 		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, NoLog: true,
 		JetStream: true, StoreDir: t.TempDir(), SyncAlways: true,
+		AuthTimeout: Patience.Seconds(), TLSTimeout: Patience.Seconds(),
 	}
 	for _, change := range adjust {
 		change(options)

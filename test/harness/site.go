@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -90,6 +91,15 @@ func (s *Site) Audit() {
 	s.t.Helper()
 	s.Run("verify", "--all").Expect(0)
 	s.Run("replay", "--all").Expect(0)
+}
+
+// AwaitWorkers waits until "reel workers" lists every name. One run may miss a process that is slow to answer the roll call.
+func (s *Site) AwaitWorkers(names ...string) {
+	s.t.Helper()
+	Eventually(s.t, fmt.Sprint("the workers include ", names), func() bool {
+		alive := strings.Fields(s.Run("workers").Expect(0).Stdout)
+		return !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(alive, name) })
+	})
 }
 
 // ParseLog reads JSON Lines of events.

@@ -11,8 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nats-io/nats.go"
-
 	"github.com/reel/reel/internal/broker"
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/internal/config"
@@ -104,7 +102,7 @@ func (s *site) run(text string, services ...string) *node.Node {
 	cfg, err := config.Load([]string{path}, factories)
 	s.must(err)
 	n, err := node.Start(s.Context(), node.Options{
-		Broker:    broker.Options{URL: "nats://127.0.0.1", Auth: []nats.Option{nats.InProcessServer(s.Server.Server), nats.Timeout(natstest.Patience)}},
+		Broker:    broker.Options{URL: "nats://127.0.0.1", Auth: s.Server.Options()},
 		Factories: factories, Config: cfg, Services: services, Logger: slog.New(slog.DiscardHandler), Secrets: new(secret.Set),
 	})
 	s.must(err)

@@ -44,9 +44,8 @@ func TestCapabilityCallsAreRoutedLoggedAndReplayed(t *testing.T) {
 	expect(t, "log", story(server.Events("s")),
 		"tool_started<0 capability_call<0 capability_result<2 capability_call<0 tool_started<4 capability_result<4 tool_result<0")
 	for _, name := range []string{"model", "shop", "quote", "charge"} {
-		if !regexp.MustCompile(`"plugin call".* plugin=` + name + ` session=s .*duration=\d`).MatchString(server.Stderr()) {
-			t.Errorf("the debug log has no call of %s with its duration", name)
-		}
+		line := regexp.MustCompile(`"plugin call".* plugin=` + name + ` session=s .*duration=\d`)
+		harness.Eventually(t, "the debug log has a call of "+name+" with its duration", func() bool { return line.MatchString(server.Stderr()) })
 	}
 	site.Audit()
 	expect(t, "calls after replay", bank.Count(), 2)

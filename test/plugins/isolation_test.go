@@ -33,9 +33,11 @@ func awaitWorker(t *testing.T, site *harness.Site, name, state string) (problem 
 func TestABrokenPluginIsSetAsideAndHarmsNoOther(t *testing.T) {
 	for fault, want := range map[string]string{"panic": "panicked: out of cheese", "hang": "no answer within 500ms", "fail": "it is broken"} {
 		t.Run(fault, func(t *testing.T) {
-			site := newSite(t)
-			site.Configure(harness.NewProvider(t, harness.Obey),
-				harness.Entry{Name: "bad", Settings: "use: puppet, idempotent: true, retries: 0, timeout: 500ms"}, harness.Entry{Name: "good", Settings: "use: puppet"})
+			site, bad := newSite(t), harness.Entry{Name: "bad", Settings: "use: puppet, idempotent: true, retries: 0"}
+			if fault == "hang" {
+				bad = harness.With(bad, "timeout: 500ms")
+			}
+			site.Configure(harness.NewProvider(t, harness.Obey), bad, harness.Entry{Name: "good", Settings: "use: puppet"})
 			server := site.Serve()
 			order := fmt.Sprintf("call bad {\"then\":%q}\n", fault)
 			turn := server.Ask("first", strings.Repeat(order, 5))

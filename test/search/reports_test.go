@@ -66,7 +66,9 @@ func TestUsageIsSummedByGroup(t *testing.T) {
 	}
 	report, err := s.Usage(s.Context(), protocol.Filter{}, []protocol.Dimension{protocol.ByDay, protocol.ByAgent})
 	must(t, err)
-	if day := s.Find("a", events.TypeModelResponse)[0].Time.Local().Format(time.DateOnly); report.Rows[0].Group[protocol.ByDay] != day || report.Total.Sessions != 4 {
+	records := s.Records("a")
+	from, to := records[0].Time.Local().Format(time.DateOnly), records[len(records)-1].Time.Local().Format(time.DateOnly) // midnight may fall between
+	if day := report.Rows[0].Group[protocol.ByDay]; day != from && day != to || report.Total.Sessions != 4 {
 		t.Errorf("got %+v", report)
 	}
 }

@@ -56,7 +56,7 @@ func configWith(t *testing.T, external ...string) string {
 }
 
 func (f *fleet) connect() *nats.Conn {
-	conn, err := nats.Connect(f.url)
+	conn, err := nats.Connect(f.url, nats.Timeout(harness.Patience))
 	must(f.t, err)
 	f.t.Cleanup(conn.Close)
 	return conn

@@ -33,18 +33,10 @@ type jaeger struct {
 
 func startJaeger(t *testing.T) jaeger {
 	program := testenv.Program(t, "jaeger") // .ci/install-jaeger builds it
-	var addresses [4]string
-	var releases []func() error
-	for i := range addresses {
-		listener := listen(t)
-		addresses[i], releases = listener.Addr().String(), append(releases, listener.Close)
-	}
+	addresses := harness.FreeAddresses(t, 4)
 	// Jaeger traces its own queries, by default to a fixed port.
 	site := harness.NewSite(t, "OTEL_TRACES_SAMPLER=always_off", "OTEL_EXPORTER_OTLP_ENDPOINT=http://"+addresses[3])
 	site.Write("jaeger.yaml", fmt.Sprintf(jaegerConfig, addresses[0], addresses[1], addresses[2], addresses[3]))
-	for _, release := range releases {
-		_ = release()
-	}
 	site.StartCommand(exec.Command(program, "--config", "jaeger.yaml")).AwaitLog("Everything is ready", 1)
 	return jaeger{harness.NewAPI(t, "http://"+addresses[0]), "http://" + addresses[2], "http://" + addresses[3]}
 }
