@@ -40,12 +40,15 @@ type Follower struct {
 	streaming bool
 }
 
+// backlog is how many deltas may wait for a slow reader. Past that, it gets the rest of the text with the response.
+const backlog = 1024
+
 // Follow starts to watch a session, which need not exist yet.
 func (c *Client) Follow(id string) (*Follower, error) {
 	if err := CheckID(id); err != nil {
 		return nil, err
 	}
-	f := &Follower{client: c, id: id, inbox: make(chan *nats.Msg, 4096)}
+	f := &Follower{client: c, id: id, inbox: make(chan *nats.Msg, backlog)}
 	for _, subject := range []string{api.Commits(id), protocol.Everyone.Delta(id)} {
 		sub, err := c.Bus.Conn.ChanSubscribe(subject, f.inbox) // one channel keeps the two in order
 		if err != nil {
@@ -83,7 +86,7 @@ func (f *Follower) Updates(ctx context.Context) iter.Seq2[Update, error] {
 			select {
 			case msg := <-f.inbox:
 				updates, err = f.receive(reading, msg, nil)
-				for backlog := len(f.inbox); backlog > 0 && err == nil; backlog-- {
+				for waiting := len(f.inbox); waiting > 0 && err == nil; waiting-- {
 					updates, err = f.receive(reading, <-f.inbox, updates)
 				}
 			case <-poll:

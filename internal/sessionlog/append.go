@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/reel/reel/internal/squeeze"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -26,6 +27,7 @@ var buffers = sync.Pool{New: func() any { return new([8 << 10]byte) }}
 // or may not be on disk: read the log again. The fence means that it is never there twice.
 func (l *Log) Append(ctx context.Context, at Position, standing Standing, batch []events.Event) (Position, error) {
 	buffer := buffers.Get().(*[8 << 10]byte)
+	defer buffers.Put(buffer)
 	lines, head := buffer[:0], at.Head
 	for i := range batch {
 		e := &batch[i]
@@ -36,17 +38,13 @@ func (l *Log) Append(ctx context.Context, at Position, standing Standing, batch 
 		}
 		head = events.Head{Seq: e.Seq, Hash: e.Hash}
 	}
-	at, err := l.AppendSealed(ctx, batch[0].SessionID, at, standing, lines, head)
-	if err == nil {
-		buffers.Put(buffer) // only now is it sure that the client will not send it again
-	}
-	return at, err
+	return l.AppendSealed(ctx, batch[0].SessionID, at, standing, lines, head)
 }
 
 // AppendSealed is Append for lines that already continue the chain, up to head.
 func (l *Log) AppendSealed(ctx context.Context, id string, at Position, standing Standing, lines []byte, head events.Head) (Position, error) {
 	previous := []string{strconv.FormatUint(at.Stream, 10)}
-	msg := &nats.Msg{Subject: Subject(id), Data: lines, Header: nats.Header{
+	msg := &nats.Msg{Subject: Subject(id), Header: nats.Header{
 		jetstream.ExpectedLastSubjSeqHeader: previous,
 		headerPrevious:                      previous,
 		headerStatus:                        {string(standing.Status)},
@@ -62,9 +60,9 @@ func (l *Log) AppendSealed(ctx context.Context, id string, at Position, standing
 		if err != nil {
 			return at, fmt.Errorf("cannot store a large value: %w", err)
 		}
-		msg.Data, msg.Header[headerChunks] = nil, []string{chunks}
+		lines, msg.Header[headerChunks] = nil, []string{chunks}
 	}
-	stream, err := l.committer.commit(msg)
+	stream, err := l.committer.commit(msg, lines)
 	if err != nil {
 		return at, err
 	}
@@ -75,7 +73,7 @@ func (l *Log) AppendSealed(ctx context.Context, id string, at Position, standing
 func (l *Log) storeChunks(ctx context.Context, id string, body []byte) (string, error) {
 	var sequences []string
 	for chunk := range slices.Chunk(body, l.chunkSize) {
-		ack, err := l.js.Publish(ctx, "reel.chunk."+id, chunk)
+		ack, err := l.js.Publish(ctx, "reel.chunk."+id, squeeze.Encode(chunk))
 		if err != nil {
 			return "", err
 		}

@@ -1,8 +1,10 @@
 package sessionlog_test
 
 import (
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -50,6 +52,13 @@ func read(t *testing.T, log *sessionlog.Log, id string, at sessionlog.Position) 
 		texts = append(texts, r.Payload.(*events.Note).Content)
 	}
 	return strings.Join(texts, " "), at, err
+}
+
+// noise returns a text that does not compress.
+func noise(size int) string {
+	data := make([]byte, size/2)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	return hex.EncodeToString(data)
 }
 
 var start sessionlog.Position
@@ -155,14 +164,14 @@ func TestWhatIsNotStoredIsNotAcknowledged(t *testing.T) {
 		config.MaxBytes = 16 << 10
 		must(must(jetstream.New(b.Conn)).UpdateStream(t.Context(), config))
 	}
-	if _, err := write(t, log, "s", at, strings.Repeat("x", 1<<20)); err == nil {
+	if _, err := write(t, log, "s", at, noise(1<<20)); err == nil {
 		t.Error("a large value was acknowledged by a full stream")
 	}
 	var all sync.WaitGroup
 	var acknowledged atomic.Int32
 	for i := range 100 {
 		all.Go(func() {
-			id, text := fmt.Sprint("s", i), strings.Repeat("x", 500)
+			id, text := fmt.Sprint("s", i), noise(500)
 			if _, err := write(t, log, id, start, text); err == nil {
 				acknowledged.Add(1)
 				if got, _, err := read(t, log, id, start); got != text {

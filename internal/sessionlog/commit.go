@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/reel/reel/internal/squeeze"
 	"github.com/reel/reel/pkg/events"
 )
 
@@ -47,12 +48,12 @@ type Commit struct {
 // Lost reports whether the commit stands for a session's last, which the server counts but cannot read.
 func (c *Commit) Lost() bool { return c.lost }
 
-func newCommit(subject string, stream uint64, header nats.Header, body []byte) Commit {
+func newCommit(subject string, stream uint64, header nats.Header, stored []byte) Commit {
 	previous, _ := strconv.ParseUint(header.Get(headerPrevious), 10, 64) // a bad link shows as a gap in seq
 	standing := Standing{events.Status(header.Get(headerStatus)), header.Get(headerWatch) != "", header.Get(headerFrozen) != ""}
 	return Commit{
 		SessionID: sessionOf(subject), Stream: stream, Previous: previous, Standing: standing, Stub: parseStub(header.Get(headerStub)),
-		body: body, chunks: header.Get(headerChunks),
+		body: squeeze.Decode(stored), chunks: header.Get(headerChunks),
 	}
 }
 
@@ -84,7 +85,7 @@ func (l *Log) Records(ctx context.Context, commit Commit, at *Position) (records
 		records = append(records, record)
 	}
 	if len(records) == 0 {
-		return nil, &events.CorruptError{SessionID: id, Seq: head.Seq + 1, Reason: "the commit is empty"}
+		return nil, &events.CorruptError{SessionID: id, Seq: head.Seq + 1, Reason: "the commit holds no readable event"}
 	}
 	if err := events.CheckEnd(&records[len(records)-1].Event); err != nil {
 		return records, err
@@ -115,7 +116,7 @@ func (l *Log) body(ctx context.Context, commit Commit) ([]byte, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot read a large value of session %s: %w", commit.SessionID, err)
 		}
-		body = append(body, chunk.Data...)
+		body = append(body, squeeze.Decode(chunk.Data)...)
 	}
 	return body, nil
 }

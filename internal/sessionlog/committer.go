@@ -1,6 +1,7 @@
 package sessionlog
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,7 +10,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-	"github.com/nats-io/nuid"
+
+	"github.com/reel/reel/internal/squeeze"
 )
 
 const (
@@ -31,14 +33,25 @@ type committer struct {
 }
 
 type commit struct {
-	msg    *nats.Msg
+	msg *nats.Msg
+	// lines is the message's body, until that is squeezed.
+	lines  []byte
 	done   chan struct{}
 	stream uint64
 	err    error
 }
 
-func (c *committer) commit(msg *nats.Msg) (uint64, error) {
-	mine := &commit{msg: msg, done: make(chan struct{})}
+// message returns what to publish. Squeezing here spares every writer's goroutine the stack for it.
+func (m *commit) message() *nats.Msg {
+	if m.msg.Data == nil {
+		m.msg.Data = squeeze.Encode(m.lines)
+	}
+	return m.msg
+}
+
+// commit stores lines as the body of a message, and returns its stream sequence.
+func (c *committer) commit(msg *nats.Msg, lines []byte) (uint64, error) {
+	mine := &commit{msg: msg, lines: lines, done: make(chan struct{})}
 	c.mu.Lock()
 	first := !c.busy
 	if c.busy = true; !first {
@@ -69,10 +82,10 @@ func (c *committer) next() []*commit {
 func (c *committer) fill(round []*commit) []*commit {
 	size := 0
 	for _, member := range round {
-		size += len(member.msg.Data)
+		size += len(member.lines)
 	}
 	for len(c.pending) > 0 && len(round) < maxBatch && size < maxBatchBytes {
-		size += len(c.pending[0].msg.Data)
+		size += len(c.pending[0].lines)
 		round, c.pending[0], c.pending = append(round, c.pending[0]), nil, c.pending[1:]
 	}
 	return round
@@ -91,7 +104,7 @@ func (c *committer) run(round []*commit) {
 func (c *committer) singles(round []*commit) {
 	futures := make([]jetstream.PubAckFuture, len(round))
 	for i, member := range round {
-		futures[i], member.err = c.js.PublishMsgAsync(member.msg)
+		futures[i], member.err = c.js.PublishMsgAsync(member.message())
 	}
 	for i, member := range round {
 		if member.err == nil {
@@ -104,8 +117,8 @@ func (c *committer) singles(round []*commit) {
 // batch commits a round, and whatever gathers while the server opens the batch. A single server spends most of
 // a batch's time on that, in making a place on disk to stage it. So a late commit misses only the two syncs at the end.
 func (c *committer) batch(round []*commit) {
-	id := []string{nuid.Next()}
-	err := c.open(batched(id, 0, round[0].msg))
+	id := []string{rand.Text()[:8]} // it is stored with each member, and need differ only from those in flight
+	err := c.open(batched(id, 0, round[0].message()))
 	var last uint64
 	if err == nil {
 		c.mu.Lock()
@@ -142,11 +155,11 @@ func (c *committer) open(first *nats.Msg) error {
 func (c *committer) close(id []string, round []*commit) (uint64, error) {
 	end := len(round) - 1
 	for i := 1; i < end; i++ {
-		if err := c.js.Conn().PublishMsg(batched(id, i, round[i].msg)); err != nil {
+		if err := c.js.Conn().PublishMsg(batched(id, i, round[i].message())); err != nil {
 			return 0, err
 		}
 	}
-	last := batched(id, end, round[end].msg)
+	last := batched(id, end, round[end].message())
 	last.Header.Set(headerBatchCommit, "1")
 	future, err := c.js.PublishMsgAsync(last)
 	if err != nil {

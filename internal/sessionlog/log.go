@@ -1,5 +1,5 @@
 // Package sessionlog stores sessions on JetStream. Each has a subject of its own, and each
-// message there is one commit: the events of a transition, as JSON Lines.
+// message there is one commit: the events of a transition, as compressed JSON Lines.
 // docs/log-format.md describes the streams and headers.
 package sessionlog
 
@@ -18,6 +18,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/reel/reel/internal/bus"
+	"github.com/reel/reel/internal/squeeze"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -77,7 +78,7 @@ func Open(ctx context.Context, b *bus.Bus) (*Log, error) {
 	l := &Log{bus: b, js: js, committer: committer{js: js}}
 	for {
 		if err = l.open(ctx); err == nil {
-			l.chunkSize = min(256<<10, b.MaxMessage())
+			l.chunkSize = min(squeeze.MaxSize, b.MaxMessage())
 			return l, nil
 		}
 		if protocol.Is(err, protocol.CodeInvalid) || !bus.Sleep(ctx, 100*time.Millisecond) {
@@ -110,6 +111,8 @@ func (l *Log) ensure(ctx context.Context, name, subject string) (jetstream.Strea
 		config := jetstream.StreamConfig{
 			Name: name, Subjects: []string{subject}, Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew,
 			AllowAtomicPublish: true, Replicas: 1, Metadata: map[string]string{identityKey: rand.Text()},
+			// No commit has a message id, and yet a server that starts reads this much of the stream to look for them.
+			Duplicates: 100 * time.Millisecond,
 		}
 		if l.js.Conn().ConnectedClusterName() != "" {
 			config.Replicas = 3
@@ -162,11 +165,11 @@ func (l *Log) Identity() string { return l.identity }
 
 // End returns the stream sequence of the latest commit of any session.
 func (l *Log) End(ctx context.Context) (uint64, error) {
-	stream, err := l.js.Stream(ctx, Stream) // a fresh handle: Info would race on the shared one's cache
+	info, err := l.stream.Info(ctx)
 	if err != nil {
 		return 0, err
 	}
-	return stream.CachedInfo().State.LastSeq, nil
+	return info.State.LastSeq, nil
 }
 
 // Sessions lists every session's id in alphabetical order, from the stream itself.
@@ -183,18 +186,9 @@ func (l *Log) Sessions(ctx context.Context) (ids []string, err error) {
 func (l *Log) counts(ctx context.Context) (map[string]uint64, error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
-	info, err := l.info(ctx, Stream, jetstream.WithSubjectFilter(everySubject))
+	info, err := l.stream.Info(ctx, jetstream.WithSubjectFilter(everySubject))
 	if err != nil {
 		return nil, err
 	}
 	return info.State.Subjects, nil
-}
-
-// info asks for a stream's state in detail.
-func (l *Log) info(ctx context.Context, name string, detail jetstream.StreamInfoOpt) (*jetstream.StreamInfo, error) {
-	stream, err := l.js.Stream(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	return stream.Info(ctx, detail)
 }

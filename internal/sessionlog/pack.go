@@ -84,12 +84,12 @@ func (l *Log) Pack(ctx context.Context, last Commit) (*Pack, error) {
 	if pack.Data, err = compress(index, lines); err != nil {
 		return nil, err
 	}
-	chunks, err := l.js.Stream(ctx, ChunkStream)
+	chunks, err := l.chunks.Info(ctx)
 	if err != nil {
 		return nil, err
 	}
 	pack.Stub = Stub{First: index[0].Stream, Archive: Archive{
-		Size: len(pack.Data), SHA256: digest(pack.Data), Head: at.Head, Time: pack.Records[at.Seq-1].Time, Chunks: chunks.CachedInfo().State.LastSeq,
+		Size: len(pack.Data), SHA256: digest(pack.Data), Head: at.Head, Time: pack.Records[at.Seq-1].Time, Chunks: chunks.State.LastSeq,
 	}}
 	pack.Stub.noteEmitters(pack.Records)
 	return pack, nil

@@ -28,7 +28,7 @@ func (l *Log) Latest(ctx context.Context, id string) (Commit, error) {
 
 // count returns how many commits the server has of a session, readable or not.
 func (l *Log) count(ctx context.Context, id string) (uint64, error) {
-	info, err := l.info(ctx, Stream, jetstream.WithSubjectFilter(Subject(id)))
+	info, err := l.stream.Info(ctx, jetstream.WithSubjectFilter(Subject(id)))
 	if err != nil {
 		return 0, fmt.Errorf("cannot read session %s: %w", id, err)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/reel/reel/internal/natstest"
@@ -113,5 +114,25 @@ func TestACursorSkipsNothing(t *testing.T) {
 		if cursor.Close(); !slices.Equal(got, ids[10:]) {
 			t.Errorf("when %s happens: got %v", name, got)
 		}
+	}
+}
+
+func TestGatherStopsAtItsSizeAndSkipsNothing(t *testing.T) {
+	log := open(t, natstest.Start(t).Connect())
+	const commits = 450
+	var writers sync.WaitGroup
+	for i := range commits {
+		writers.Go(func() { must(write(t, log, fmt.Sprint("s", i), start, "a")) })
+	}
+	writers.Wait()
+	cursor := log.Scan(0, false)
+	defer cursor.Close()
+	first, more, err := cursor.Gather(t.Context(), 1)
+	if len(first) == 0 || len(first) == commits || !more || err != nil {
+		t.Fatalf("one byte's worth is %d commits, with more: %v (%v)", len(first), more, err)
+	}
+	rest, more, err := cursor.Gather(t.Context(), 1<<20)
+	if len(first)+len(rest) != commits || more || err != nil || rest[0].Stream != uint64(len(first))+1 {
+		t.Errorf("the rest is %d commits, with more: %v (%v)", len(rest), more, err)
 	}
 }

@@ -116,7 +116,7 @@ func (l *Log) checkScrubbed(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	chunks, err := l.info(ctx, ChunkStream, jetstream.WithSubjectFilter(chunkSubject(id)))
+	chunks, err := l.chunks.Info(ctx, jetstream.WithSubjectFilter(chunkSubject(id)))
 	if err == nil && (commits != 1 || len(chunks.State.Subjects) > 0) {
 		err = fmt.Errorf("the NATS server has messages of session %s that it cannot read, and so cannot overwrite", id)
 	}

@@ -84,9 +84,9 @@ func (l *Log) appendStub(last Commit, status events.Status, stub Stub, body []by
 		return err
 	}
 	previous := []string{strconv.FormatUint(last.Stream, 10)}
-	_, err = l.committer.commit(&nats.Msg{Subject: Subject(last.SessionID), Data: body, Header: nats.Header{
+	_, err = l.committer.commit(&nats.Msg{Subject: Subject(last.SessionID), Header: nats.Header{
 		jetstream.ExpectedLastSubjSeqHeader: previous, headerPrevious: previous, headerStatus: {string(status)}, headerStub: {string(header)},
-	}})
+	}}, body)
 	return err
 }
 

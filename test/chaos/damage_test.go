@@ -33,7 +33,7 @@ func newStore(t *testing.T) (*store, *harness.Server) {
 	}))
 	server := s.Serve()
 	server.Ask("before", "hello")
-	for _, text := range []string{"first!", "second", "chunk!" + strings.Repeat(" and more", 40_000), "final!"} {
+	for _, text := range []string{"FIRST!", "SECOND", "CHUNK!" + strings.Repeat(" and more", 40_000), "FINAL!"} {
 		server.Ask("victim", text)
 	}
 	server.Ask("after", "hello")
@@ -53,7 +53,7 @@ func (s *store) edit(stream string, change func(block []byte)) {
 	must(s.t, os.WriteFile(files[0], block, 0o600))
 }
 
-// flip changes one bit where a text is first stored.
+// flip changes one bit where a text is first stored. Compression leaves a text as it is if nothing before it is alike.
 func (s *store) flip(stream, text string) {
 	s.edit(stream, func(block []byte) { block[bytes.Index(block, []byte(text))] ^= 1 })
 }
@@ -86,10 +86,10 @@ func (s *store) wantReported(seq uint64) (report string) {
 
 func TestADamagedMessageIsReported(t *testing.T) {
 	for name, c := range map[string]struct{ stream, text string }{
-		"the first commit": {sessionlog.Stream, "first!"},
-		"a middle commit":  {sessionlog.Stream, "second"},
-		"the last commit":  {sessionlog.Stream, "re:final!"},
-		"a chunk":          {sessionlog.ChunkStream, "chunk!"},
+		"the first commit": {sessionlog.Stream, "FIRST!"},
+		"a middle commit":  {sessionlog.Stream, "SECOND"},
+		"the last commit":  {sessionlog.Stream, "re:FINAL!"},
+		"a chunk":          {sessionlog.ChunkStream, "CHUNK!"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, server := newStore(t)
@@ -121,14 +121,14 @@ func TestALastCommitWithADamagedSubjectIsReported(t *testing.T) {
 	s, server := newStore(t)
 	server.Stop()
 	s.edit(sessionlog.Stream, func(block []byte) { block[bytes.LastIndex(block, []byte(sessionlog.Subject("victim")))] ^= 1 })
-	s.wantReported(s.commitOf("re:final!"))
+	s.wantReported(s.commitOf("re:FINAL!"))
 }
 
 // A server that did not stop cleanly checks every message, and cuts the file at the first bad one.
 func TestALogThatTheServerCutsAfterACrashIsReported(t *testing.T) {
 	s, server := newStore(t)
 	server.Kill()
-	s.flip(sessionlog.Stream, "second")
+	s.flip(sessionlog.Stream, "SECOND")
 	contains(t, s.Run("verify", "--all").Stderr, "events are lost", sessionlog.Stream)
 }
 
@@ -140,7 +140,7 @@ func TestAClusterMendsAReplicaThatCrashedAndIsDamaged(t *testing.T) {
 	load.awaitTurns(2)
 	victim := f.servers[(f.leader()+1)%3]
 	victim.Kill()
-	(&store{Site: victim.site, t: t}).flip(sessionlog.Stream, "charge s1")
+	(&store{Site: victim.site, t: t}).flip(sessionlog.Stream, sessionlog.Subject("s1"))
 	victim.start()
 	f.awaitWhole()
 	f.elect(victim)

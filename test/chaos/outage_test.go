@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/reel/reel/internal/natstest"
+	"github.com/reel/reel/internal/squeeze"
 	"github.com/reel/reel/pkg/events"
 	inprocess "github.com/reel/reel/test/fleet"
 )
@@ -23,7 +24,7 @@ func TestACallThatHasAnsweredIsNotTimedOutWhileTheLogIsAway(t *testing.T) {
 	f.Process().Model(inprocess.Obedient).Tool(tool, inprocess.OK)
 	var tries atomic.Int64
 	f.Process().Kernel().Tap(func(subject string, body []byte) natstest.Fate {
-		if strings.HasPrefix(subject, "reel.log.") && bytes.Contains(body, []byte(events.TypeToolResult)) {
+		if body = squeeze.Decode(body); strings.HasPrefix(subject, "reel.log.") && bytes.Contains(body, []byte(events.TypeToolResult)) {
 			if bytes.Contains(body, []byte(events.KindTimeout)) {
 				t.Errorf("the kernel gave up on the call: %s", body)
 			}

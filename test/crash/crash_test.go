@@ -23,6 +23,7 @@ import (
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/internal/natstest"
 	"github.com/reel/reel/internal/snapshot"
+	"github.com/reel/reel/internal/squeeze"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/test/fleet"
 	"github.com/reel/reel/test/invariant"
@@ -153,7 +154,7 @@ func (tr *trial) run(fault fault, commit int) {
 		if fault.workers {
 			workers.Cut()
 		}
-		struck <- bytes.Clone(body)
+		struck <- squeeze.Decode(body)
 		return fault.commit
 	})
 	var sent api.Outcome

@@ -32,7 +32,8 @@ import (
 func TestMain(m *testing.M) { harness.Main(m) }
 
 // marker is the text that must not outlive an erasure. The recorder keeps it as it is, being one word in lower case.
-const marker = "zq7marker4x"
+// marker is like no other text, so the log's compression leaves it whole.
+const marker = "zq7mxk4wj9v"
 
 // large makes a message that is stored in chunks.
 var large = strings.Repeat(" filler", 50_000)
