@@ -19,6 +19,7 @@ var Filters = []struct{ Name, Usage string }{
 	{"status", "running, waiting, completed, failed, cancelled or erased; or unknown, for a call whose outcome is unsettled"},
 	{"since", "sessions active since a time (2027-01-31, RFC 3339) or within a span (90m, 7d)"},
 	{"text", "sessions with all of these words in their messages, replies, arguments or results"},
+	{"prefix", "sessions whose id starts with this"},
 	{"parent", "the child sessions of this session"},
 	{"fork_of", "the forks of this session"},
 }
@@ -32,7 +33,8 @@ const maxText = 1000
 // ParseFilter builds a filter from the text of each of Filters.
 func ParseFilter(text func(name string) string) (filter protocol.Filter, err error) {
 	filter = protocol.Filter{
-		Agent: text("agent"), User: text("user"), Tool: text("tool"), Model: text("model"), Text: text("text"), Parent: text("parent"), ForkOf: text("fork_of"),
+		Agent: text("agent"), User: text("user"), Tool: text("tool"), Model: text("model"), Text: text("text"),
+		Prefix: text("prefix"), Parent: text("parent"), ForkOf: text("fork_of"),
 	}
 	if len(filter.Text) > maxText {
 		return filter, protocol.Errorf(protocol.CodeInvalid, "the text to search for is longer than %d bytes", maxText)

@@ -17,7 +17,7 @@ type Filter = protocol.Filter
 func queryOf(f Filter) url.Values {
 	query := url.Values{
 		"agent": {f.Agent}, "user": {f.User}, "tool": {f.Tool}, "model": {f.Model}, "status": {string(f.Status)}, "text": {f.Text},
-		"parent": {f.Parent}, "fork_of": {f.ForkOf},
+		"prefix": {f.Prefix}, "parent": {f.Parent}, "fork_of": {f.ForkOf},
 	}
 	if f.Unknown {
 		query.Set("status", "unknown")

@@ -80,6 +80,8 @@ type Filter struct {
 	Since time.Time `json:"since,omitzero"`
 	// Text picks sessions that have all of its words.
 	Text string `json:"text,omitzero"`
+	// Prefix picks sessions whose id starts with it.
+	Prefix string `json:"prefix,omitzero"`
 	// Parent picks a session's children, and ForkOf its forks.
 	Parent string `json:"parent,omitzero"`
 	ForkOf string `json:"fork_of,omitzero"`

@@ -52,16 +52,24 @@ func newFixture(b *testing.B, word func(n int) string) *fixture {
 func latin(n int) string   { return strconv.FormatInt(int64(n)*7919, 36) + " " }
 func chinese(n int) string { return string(rune('一' + n)) }
 
-// session records a session of ten steps, in one batch.
+const failed = `HTTP 503 from https://orders.example.com/v2/orders/%d: {"error":"the order service is unavailable, try again later","request":"req_%x"}`
+
+// session records a session of ten steps, in one batch. Its last call fails.
 func (f *fixture) session(indexed bool) {
 	f.commit++
-	added := &row{Summary: protocol.Summary{SessionID: fmt.Sprint("s", f.commit)}, First: f.commit}
 	at := time.Unix(1800000000+int64(f.commit), 123456789)
+	added := &row{First: f.commit, Summary: protocol.Summary{
+		SessionID: fmt.Sprint("s", f.commit), Status: events.Completed, StartedAt: at,
+		User: fmt.Sprint("user", f.commit%100), Labels: map[string]string{"team": fmt.Sprint("team", f.commit%7)},
+	}}
 	for step := range uint64(10) {
 		f.commit++
+		result := &events.ToolResult{Content: f.texts[f.commit%1000]}
+		if step == 9 {
+			result = &events.ToolResult{IsError: true, Content: fmt.Sprintf(failed, f.commit, f.commit*7919)}
+		}
 		for i, payload := range []events.Payload{
-			&events.ModelRequest{Model: "model"}, million, &events.ToolCall{Name: "lookup", Arguments: fmt.Sprintf(`{"id":%d}`, f.commit)},
-			&events.ToolResult{Content: f.texts[f.commit%1000]},
+			&events.ModelRequest{Model: "model"}, million, &events.ToolCall{Name: "lookup", Arguments: fmt.Sprintf(`{"id":%d}`, f.commit)}, result,
 		} {
 			seq := 4*step + uint64(i) + 1
 			if e := (events.Event{Seq: seq, Cause: seq - 1, Time: at, Payload: payload}); indexed {
@@ -101,21 +109,38 @@ func BenchmarkRecord(b *testing.B) {
 	}
 }
 
+// asker asks for one page, and returns where the next begins.
+type asker func(api.ListRequest) (next string, _ error)
+
+// BenchmarkQuery asks about 10,000 sessions.
 func BenchmarkQuery(b *testing.B) {
 	f := newFixture(b, latin)
 	for range 10_000 {
 		f.session(true)
 	}
 	check(b, f.store.Compact(b.Context(), []byte{0}, []byte{0xff}, false))
-	for name, ask := range map[string]func(api.ListRequest) (string, error){
-		"text": func(request api.ListRequest) (string, error) {
-			request.Text = "5004"
+	list := func(filter protocol.Filter) asker {
+		return func(request api.ListRequest) (string, error) {
+			request.Filter = filter
 			list, err := f.list(request)
 			return list.Next, err
-		},
-		"usage": func(request api.ListRequest) (string, error) {
-			usage, err := f.usage(api.UsageRequest{ListRequest: request, By: []protocol.Dimension{protocol.ByModel, protocol.ByDay}})
+		}
+	}
+	usage := func(by ...protocol.Dimension) asker {
+		return func(request api.ListRequest) (string, error) {
+			usage, err := f.usage(api.UsageRequest{ListRequest: request, By: by})
 			return usage.Next, err
+		}
+	}
+	for name, ask := range map[string]asker{
+		"text":              list(protocol.Filter{Text: "5004"}),
+		"prefix":            list(protocol.Filter{Prefix: "s5501"}),
+		"usage by model":    usage(protocol.ByModel, protocol.ByDay),
+		"usage by label":    usage("label:team"),
+		"usage by user,day": usage(protocol.ByUser, protocol.ByDay),
+		"failures": func(request api.ListRequest) (string, error) {
+			failures, err := f.failures(api.FailuresRequest{ListRequest: request})
+			return failures.Next, err
 		},
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -21,12 +21,14 @@ type failure struct {
 	Kind  protocol.Failed `json:"k"`
 	Tool  string          `json:"n,omitzero"`
 	Error string          `json:"e"`
+	// Pattern is kept, since to work it out costs a query more than all else.
+	Pattern string `json:"p"`
 }
 
 func (row *row) noteFailure(e *events.Event) {
 	note := func(kind protocol.Failed, tool, text string) {
-		row.Failed = true
-		row.failures = append(row.failures, failure{row.Turn.origin(e), kind, tool, fmt.Sprintf("%.*s", maxError, text)})
+		row.Failed, text = true, fmt.Sprintf("%.*s", maxError, text)
+		row.failures = append(row.failures, failure{row.Turn.origin(e), kind, tool, text, pattern(text)})
 	}
 	switch p := e.Payload.(type) {
 	case *events.ToolResult:
@@ -41,8 +43,8 @@ func (row *row) noteFailure(e *events.Event) {
 }
 
 // concerns also leaves out the calls of other tools than the filter's.
-func (f failure) concerns(filter *protocol.Filter, row *row) bool {
-	return f.origin.concerns(filter, row) && (filter.Tool == "" || f.Kind == protocol.FailedTurn || f.Tool == filter.Tool)
+func (f failure) concerns(filter *protocol.Filter, fork uint64) bool {
+	return f.origin.concerns(filter, fork) && (filter.Tool == "" || f.Kind == protocol.FailedTurn || f.Tool == filter.Tool)
 }
 
 func (r *Recorder) failures(request api.FailuresRequest) (reply api.Failures, err error) {
@@ -69,7 +71,7 @@ func (rd *reader) clustersOf(row *row, count func(failure)) map[protocol.Cause]*
 	own := map[protocol.Cause]*protocol.Cluster{}
 	for f := range entries[failure](rd, partFailures, row) {
 		count(f)
-		cause := protocol.Cause{Kind: f.Kind, Tool: f.Tool, Pattern: pattern(f.Error)}
+		cause := protocol.Cause{Kind: f.Kind, Tool: f.Tool, Pattern: f.Pattern}
 		if own[cause] == nil {
 			own[cause] = &protocol.Cluster{Cause: cause, Sessions: 1, FirstAt: f.At}
 		}

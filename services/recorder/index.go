@@ -7,6 +7,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -95,7 +96,10 @@ type postings func(at uint64) uint64
 
 // narrow returns sets that each hold every session that passes the reader's filter.
 func (rd *reader) narrow() (sets []postings) {
-	for _, f := range facetsOf(rd.filter) {
+	if rd.filter.Prefix != "" {
+		sets = append(sets, rd.startingWith(rd.filter.Prefix))
+	}
+	for _, f := range rd.demands {
 		sets = append(sets, rd.having(f))
 	}
 	if !rd.filter.Since.IsZero() {
@@ -108,6 +112,27 @@ func (rd *reader) narrow() (sets []postings) {
 }
 
 func (rd *reader) having(f facet) postings { return rd.under(kindFacet, f.number()) }
+
+// maxPrefixed is the most ids that a page lists for a prefix. With more, that would cost more than to check each row.
+const maxPrefixed = 100_000
+
+// startingWith returns the sessions whose id has a prefix, or all if those are too many.
+func (rd *reader) startingWith(prefix string) postings {
+	found := []uint64{0} // stands for the end
+	for _, value := range rd.between(keyFirst(prefix), keyFirst(prefix+"\xff")) {
+		if len(found) > maxPrefixed {
+			return rd.under(kindRow)
+		}
+		first, err := strconv.ParseUint(string(value), 10, 64)
+		rd.fail(err)
+		found = append(found, first)
+	}
+	slices.Sort(found)
+	return func(at uint64) uint64 {
+		after, _ := slices.BinarySearch(found, at+1)
+		return found[after-1]
+	}
+}
 
 // under returns the sessions that end the keys with a prefix.
 func (rd *reader) under(kind byte, prefix ...uint64) postings {

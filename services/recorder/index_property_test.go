@@ -71,7 +71,7 @@ func crowd(t *testing.T, random *rand.Rand) (r *Recorder, ids []string) {
 
 func randomFilter(random *rand.Rand) (f protocol.Filter) {
 	for range random.IntN(3) {
-		switch n := random.IntN(1000); random.IntN(11) {
+		switch n := random.IntN(1000); random.IntN(12) {
 		case 0:
 			f.User = fmt.Sprint("u", n%20)
 		case 1:
@@ -90,11 +90,25 @@ func randomFilter(random *rand.Rand) (f protocol.Filter) {
 			f.ForkOf = "s0"
 		case 8:
 			f.Since = epoch.Add(time.Duration(n%20) * quarter)
+		case 9:
+			f.Prefix = fmt.Sprint("s", n%40)
 		default:
 			f.Since = epoch.Add(time.Duration(n) * 17 * time.Second)
 		}
 	}
 	return f
+}
+
+// sumCharges answers a request for named sessions from their charges, and never from cells.
+func (r *Recorder) sumCharges(request api.UsageRequest) (api.Usage, error) {
+	report := &report{request: &request, rows: api.UsageRows{}}
+	_, err := r.answer(&request.ListRequest, func(p *page) {
+		p.scan(func(row *row) bool {
+			report.add(&row.Summary, 1, entries[charge](p.reader, partCharges, row))
+			return false
+		})
+	})
+	return api.Usage{Rows: slices.Collect(maps.Values(report.rows)), Total: report.total}, err
 }
 
 // A request that names its sessions reads each one's own row and pieces, with no index or rollup.
@@ -120,7 +134,11 @@ func TestIndexesAndRollupsAnswerAsReadingEverySessionDoes(t *testing.T) {
 			return list.Next, err
 		})
 		pages(func() (string, error) {
-			usage, err := r.usage(api.UsageRequest{ListRequest: request, By: by, Zone: api.Zone{{Seconds: 45 * 60}}})
+			sum := r.usage
+			if request.Only != nil {
+				sum = r.sumCharges
+			}
+			usage, err := sum(api.UsageRequest{ListRequest: request, By: by, Zone: api.Zone{{Seconds: 45 * 60}}})
 			for _, row := range usage.Rows {
 				rows.Add(row)
 			}
@@ -153,5 +171,21 @@ func TestIndexesAndRollupsAnswerAsReadingEverySessionDoes(t *testing.T) {
 	}
 	if found < filters/2 {
 		t.Errorf("only %d filters found anything", found)
+	}
+}
+
+func TestAnUnreadableRowIsAnErrorThatNoClientWaitsOut(t *testing.T) {
+	db, err := pebble.Open(t.TempDir(), pebbleOptions(slog.New(slog.DiscardHandler)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	r := &Recorder{ctx: t.Context(), store: &store{DB: db}}
+	r.checkpoint.Store(1)
+	if err = db.Set(key(kindRow, 1), []byte("{"), pebble.NoSync); err == nil {
+		_, err = r.list(api.ListRequest{Through: 1})
+	}
+	if !protocol.Is(err, protocol.CodeCorrupt) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -138,14 +138,14 @@ func TestAForkIsNotChargedForWhatItCopied(t *testing.T) {
 	)
 	var total protocol.Tally
 	for _, c := range row.charges {
-		if c.concerns(&protocol.Filter{}, row) {
+		if c.concerns(&protocol.Filter{}, row.Fork) {
 			total.Add(c.tally())
 		}
 	}
 	if want := (protocol.Tally{ModelCalls: 1, Usage: million.Usage, Cost: 2}); total != want || row.Summary.Cost != 2 || row.Summary.Usage != want.Usage {
 		t.Errorf("got %+v and %+v, want %+v", total, row.Summary, want)
 	}
-	if own := slices.DeleteFunc(row.failures, func(f failure) bool { return !f.concerns(&protocol.Filter{}, row) }); len(own) != 1 || own[0].Kind != protocol.FailedTurn {
+	if own := slices.DeleteFunc(row.failures, func(f failure) bool { return !f.concerns(&protocol.Filter{}, row.Fork) }); len(own) != 1 || own[0].Kind != protocol.FailedTurn {
 		t.Errorf("its failures are %+v", own)
 	}
 }

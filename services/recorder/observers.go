@@ -3,16 +3,12 @@ package recorder
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/reel/reel/internal/bus"
 	"github.com/reel/reel/internal/presence"
 	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
 )
-
-// The waits after an observer's failures.
-const firstPause, maxPause = 100 * time.Millisecond, 5 * time.Second
 
 // keepObservers runs a pump for each observer that has a live worker, for as long as this recorder leads.
 // Two recorders may both think so for a moment. That repeats events and skips none.

@@ -20,8 +20,10 @@ type reader struct {
 	err  error
 	done func()
 
-	filter *protocol.Filter
-	search search
+	// filter is the query's. demands and search are its facets and its text.
+	filter  *protocol.Filter
+	demands []facet
+	search  search
 }
 
 func (s *store) read() (_ *reader, err error) {
@@ -82,16 +84,19 @@ func (rd *reader) pieces(p part, row *row) iter.Seq[[]byte] {
 	}
 }
 
+// entry is a charge or a failure.
+type entry interface {
+	concerns(f *protocol.Filter, fork uint64) bool
+}
+
 // entries yields the charges or failures that are a session's own, and that the filter does not rule out.
-func entries[E interface {
-	concerns(*protocol.Filter, *row) bool
-}](rd *reader, p part, row *row) iter.Seq[E] {
+func entries[E entry](rd *reader, p part, row *row) iter.Seq[E] {
 	return func(yield func(E) bool) {
 		for piece := range rd.pieces(p, row) {
 			var list []E
 			rd.fail(json.Unmarshal(piece, &list))
-			for _, entry := range list {
-				if entry.concerns(rd.filter, row) && !yield(entry) {
+			for _, e := range list {
+				if e.concerns(rd.filter, row.Fork) && !yield(e) {
 					return
 				}
 			}

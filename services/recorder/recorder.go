@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -70,14 +71,13 @@ type Recorder struct {
 // Start opens the directory and starts to follow the log.
 func Start(ctx context.Context, opts Options) (_ *Recorder, err error) {
 	r := &Recorder{Options: opts, cursor: make(chan *sessionlog.Cursor, 1), due: make(chan string, 1024)}
-	var after uint64
-	if r.store, after, err = openStore(ctx, opts); err != nil {
+	if r.store, err = openStore(ctx, opts); err != nil {
 		return nil, err
 	}
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	r.damaged = metrics.Damaged(nil, Name)
-	r.cursor <- r.Log.Follow(after)
-	r.checkpoint.Store(after)
+	r.cursor <- r.Log.Follow(r.store.opened)
+	r.checkpoint.Store(r.store.opened)
 	if err = r.listen(); err == nil {
 		r.beacon, err = presence.AnnounceCopy(r.Bus, Name, r.Guest)
 	}
@@ -112,9 +112,8 @@ func (r *Recorder) Stop() {
 }
 
 func (r *Recorder) follow() {
-	const everything = ^uint64(0)
 	for failures := 0; ; {
-		err := r.catchUp(r.ctx, everything)
+		err := r.catchUp(r.ctx, math.MaxUint64)
 		r.beacon.SetClean(r.clean.Load())
 		if failures++; err == nil {
 			failures = 0

@@ -60,6 +60,11 @@ func (row *row) noteCell(c charge) {
 	}
 }
 
+// splits reports whether a time is within a cell's quarter. The cell does not say which of its charges came before it.
+func splits(t time.Time, cells []charge) bool {
+	return slices.ContainsFunc(cells, func(c charge) bool { return c.At.Before(t) && t.Before(c.At.Add(quarter)) })
+}
+
 func (row *row) loose() bool {
 	return row.Long || len(row.Cells) > 0 && row.Summary.Status == events.Running
 }
@@ -142,8 +147,6 @@ func familyFor(request *api.UsageRequest) (_ family, ok bool) {
 // sumRollups fills a page of a report from rollups, and from the sessions that they cannot stand for.
 func (p *page) sumRollups(f family, report *report) {
 	since := p.filter.Since
-	// A cell does not say which of its charges came before a time within its quarter.
-	split := func(c charge) bool { return c.At.Before(since) && since.Before(c.At.Add(quarter)) }
 	single := []postings{p.having(facetLoose)}
 	if !since.Truncate(quarter).Equal(since) {
 		single = []postings{union(single[0], p.under(kindActive, quarterOf(since)))}
@@ -152,14 +155,13 @@ func (p *page) sumRollups(f family, report *report) {
 		run := p.at / runLength
 		for _, data := range p.between(key(byte(f), run, quarterOf(since)), key(byte(f), run, math.MaxUint64)) {
 			var sum rollup
-			if p.fail(json.Unmarshal(data, &sum)); !slices.ContainsFunc(sum.Cells, split) {
-				cells := slices.DeleteFunc(sum.Cells, func(c charge) bool { return !c.concerns(p.filter, &row{}) })
-				report.add(&protocol.Summary{User: sum.User}, sum.Sessions, slices.Values(cells))
+			if p.fail(json.Unmarshal(data, &sum)); !splits(since, sum.Cells) {
+				report.add(&protocol.Summary{User: sum.User}, sum.Sessions, p.picked(sum.Cells))
 			}
 		}
 		for p.at = run*runLength + runLength - 1; single[0](p.at) >= max(run*runLength, 1); {
-			if row := p.step(single); row != nil && (row.loose() || slices.ContainsFunc(row.Cells, split)) {
-				report.add(&row.Summary, 1, entries[charge](p.reader, partCharges, row))
+			if row := p.step(single); row != nil && (row.loose() || splits(since, row.Cells)) {
+				report.add(&row.Summary, 1, p.usedBy(row))
 			}
 		}
 		if p.at = max(run*runLength, 1) - 1; report.full() || p.late() {

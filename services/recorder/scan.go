@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/reel/reel/internal/api"
@@ -43,9 +44,12 @@ func (r *Recorder) answer(request *api.ListRequest, fill func(*page)) (next stri
 		return "", err
 	}
 	defer p.close()
-	p.filter, p.search = &request.Filter, search
-	if fill(p); p.err != nil || p.at == 0 {
-		return "", p.err
+	p.filter, p.demands, p.search = &request.Filter, facetsOf(&request.Filter), search
+	if fill(p); p.err != nil { // with no code, it would be "unavailable", and its client would ask for ever
+		return "", protocol.Errorf(protocol.CodeCorrupt, "the recorder cannot read its directory; stop it and delete that, to have it rebuilt: %v", p.err)
+	}
+	if p.at == 0 {
+		return "", nil
 	}
 	return strconv.FormatUint(p.at+1, 10), nil
 }
@@ -100,8 +104,8 @@ func (p *page) scanNamed(visit func(*row) bool) {
 }
 
 func (rd *reader) matches(row *row) bool {
-	has := row.facets()
-	return !slices.ContainsFunc(facetsOf(rd.filter), func(f facet) bool { return !slices.Contains(has, f) }) &&
+	return !slices.ContainsFunc(rd.demands, func(f facet) bool { return !slices.Contains(row.facets(), f) }) &&
+		strings.HasPrefix(row.Summary.SessionID, rd.filter.Prefix) &&
 		!row.Summary.UpdatedAt.Before(rd.filter.Since) &&
 		(len(rd.search) == 0 || rd.search.foundIn(rd.pieces(partWords, row)))
 }

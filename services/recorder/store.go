@@ -42,15 +42,15 @@ type store struct {
 	sieve []uint64
 }
 
-func openStore(ctx context.Context, opts Options) (_ *store, checkpoint uint64, err error) {
+func openStore(ctx context.Context, opts Options) (*store, error) {
 	if err := os.MkdirAll(filepath.Dir(opts.Dir), 0o700); err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	s := &store{lock: flock.New(opts.Dir + ".lock"), mark: mark{Layout: layout, Log: opts.Log.Identity()}}
 	if won, err := s.lock.TryLock(); err != nil {
-		return nil, 0, err
+		return nil, err
 	} else if !won {
-		return nil, 0, ErrLocked
+		return nil, ErrLocked
 	}
 	end, err := opts.Log.End(ctx)
 	if err == nil {
@@ -62,9 +62,9 @@ func openStore(ctx context.Context, opts Options) (_ *store, checkpoint uint64, 
 		}
 	}
 	if err != nil {
-		return nil, 0, errors.Join(err, s.lock.Unlock())
+		return nil, errors.Join(err, s.lock.Unlock())
 	}
-	return s, s.opened, nil
+	return s, nil
 }
 
 func (s *store) open(opts Options, end uint64) (err error) {

@@ -82,9 +82,9 @@ type origin struct {
 
 func (t *turn) origin(e *events.Event) origin { return origin{e.Seq, e.Time, t.Agent, t.Model} }
 
-// concerns narrows a session that passed a filter to the time, agent and model that the filter names.
-func (o origin) concerns(f *protocol.Filter, row *row) bool {
-	return o.Seq > row.Fork && !o.At.Before(f.Since) &&
+// concerns narrows a session that passed a filter to what came after its fork, at the time and under the agent and model that the filter names.
+func (o origin) concerns(f *protocol.Filter, fork uint64) bool {
+	return o.Seq > fork && !o.At.Before(f.Since) &&
 		(f.Agent == "" || f.Agent == o.Agent) &&
 		(f.Model == "" || f.Model == o.Model.Plugin || f.Model == o.Model.Provider)
 }

@@ -17,12 +17,25 @@ func (r *Recorder) usage(request api.UsageRequest) (reply api.Usage, err error) 
 			return
 		}
 		p.scan(func(row *row) (full bool) {
-			report.add(&row.Summary, 1, entries[charge](p.reader, partCharges, row))
+			report.add(&row.Summary, 1, p.usedBy(row))
 			return report.full()
 		})
 	})
 	reply.Rows, reply.Total = slices.Collect(maps.Values(report.rows)), report.total
 	return reply, err
+}
+
+// usedBy yields what a session used within the filter: its few cells if they can tell, or else each of its charges.
+func (rd *reader) usedBy(row *row) iter.Seq[charge] {
+	if row.Long || splits(rd.filter.Since, row.Cells) {
+		return entries[charge](rd, partCharges, row)
+	}
+	return rd.picked(row.Cells)
+}
+
+// picked yields the cells that the filter does not rule out. None holds anything from before a fork.
+func (rd *reader) picked(cells []charge) iter.Seq[charge] {
+	return slices.Values(slices.DeleteFunc(cells, func(c charge) bool { return !c.concerns(rd.filter, 0) }))
 }
 
 // report is a page of usage in the making.

@@ -29,6 +29,8 @@ func TestFiltersSeeEveryTurnThatHasEnded(t *testing.T) {
 		{Text: "1042 退款"}:                "",
 		{Text: "closed"}:                 "b a",
 		{Text: "closed", User: "ada"}:    "a",
+		{Prefix: "b"}:                    "b",
+		{Prefix: "bb"}:                   "",
 		{Agent: "shop"}:                  "b a",
 		{Agent: "billing", Text: "fail"}: "d c",
 	} {
