@@ -46,12 +46,11 @@ func (c *chatCall) pickSession() (string, error) {
 
 // earlierAttempt returns the session that an earlier attempt at this call started, or "".
 func (c *chatCall) earlierAttempt(prefix string) (string, error) {
-	since := time.Now().Add(-retrySpan)
-	for s, err := range c.Client.Sessions(c.Context(), protocol.Filter{Agent: c.message.Agent, User: c.message.User, Since: since}) {
-		if err != nil || s.StartedAt.Before(since) {
+	for s, err := range c.Client.Sessions(c.Context(), protocol.Filter{Prefix: prefix, Since: time.Now().Add(-retrySpan)}) {
+		if err != nil {
 			return "", err
 		}
-		if strings.HasPrefix(s.SessionID, prefix) && s.Parent == "" {
+		if s.Parent == "" { // a child's id starts with its parent's
 			return joinable(&s)
 		}
 	}
