@@ -113,8 +113,9 @@ func (r *run) refeed(in *input) {
 	r.feed(e)
 }
 
+// definition returns what the candidate has in place of a recorded agent, and remembers that agent's workers.
 func (r *run) definition(recorded *events.Agent) *events.Agent {
-	for _, a := range append([]*events.Agent{recorded}, recorded.Team...) {
+	for _, a := range recorded.WithTeam() {
 		workers := []*events.Binding{&a.Model, a.Strategy.Worker}
 		for i := range a.Models {
 			workers = append(workers, &a.Models[i])
@@ -129,7 +130,7 @@ func (r *run) definition(recorded *events.Agent) *events.Agent {
 		}
 	}
 	defined, err := r.define(recorded)
-	if _, unknown := errors.AsType[*undeterminedError](err); unknown {
+	if errors.Is(err, errUndescribed) {
 		r.undetermined(err.Error())
 	} else if err != nil {
 		r.note(protocol.Divergence{Seq: r.seq, Kind: protocol.DivergedDecision, Cause: err.Error(), Reason: err.Error()})

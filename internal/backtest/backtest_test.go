@@ -105,6 +105,15 @@ func run(t *testing.T, log []events.Record, cfg *config.Config, live *backtest.L
 	return fmt.Sprintf("%s at %s: %s", d.Kind, log[d.Seq-1].Type(), d.Cause)
 }
 
+func TestANullInARecordedTeamIsPassedOver(t *testing.T) {
+	cfg := load(t, shop)
+	log := record(t, cfg)
+	log[1].Payload.(*events.Agent).Team = []*events.Agent{nil}
+	if got := run(t, log, cfg, nil); got != "identical" {
+		t.Error(got)
+	}
+}
+
 func with(keys string) string { return "agents: {default: {" + keys + "}}\n" }
 
 func policy(rule string) string {

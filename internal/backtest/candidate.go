@@ -6,8 +6,8 @@
 package backtest
 
 import (
+	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/config"
@@ -56,13 +56,12 @@ func (b *Backtest) define(recorded *events.Agent) (*events.Agent, error) {
 		if offer, ok := recordedOffer(recorded, address); ok {
 			return offer, nil
 		}
-		return protocol.Offer{}, &undeterminedError{fmt.Sprintf("%s is not in the recording, and has no dry-run worker", address)}
+		return protocol.Offer{}, fmt.Errorf("%s %w", address, errUndescribed)
 	})
 }
 
-type undeterminedError struct{ cause string }
-
-func (e *undeterminedError) Error() string { return e.cause }
+// errUndescribed follows the name of a plugin that nothing describes.
+var errUndescribed = errors.New("is not in the recording, and has no dry-run worker")
 
 // recordedOffer returns what a plugin offered when a definition was logged.
 func recordedOffer(recorded *events.Agent, address protocol.Address) (offer protocol.Offer, found bool) {
@@ -74,7 +73,7 @@ func recordedOffer(recorded *events.Agent, address protocol.Address) (offer prot
 		found = true
 		return true
 	}
-	for _, a := range slices.Concat([]*events.Agent{recorded}, recorded.Team) {
+	for _, a := range recorded.WithTeam() {
 		switch address.Kind {
 		case plugin.KindModel:
 			take(a.FindModel(address.Name))

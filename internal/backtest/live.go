@@ -17,7 +17,7 @@ import (
 // recorded reply, so tools are still answered from the log.
 type Live struct {
 	// Generate has the named model answer, and Price returns that model's price or nil.
-	Generate func(ctx context.Context, model string, context events.Context) (events.ModelResponse, error)
+	Generate func(ctx context.Context, model string, seen events.Context) (events.ModelResponse, error)
 	Price    func(model string) *events.Price
 	// No request starts once the tokens or the cost, if it is set, have reached Cap.
 	Cap events.Spend
@@ -41,7 +41,7 @@ func (l *Live) Report() *protocol.LiveReport {
 }
 
 // Ask has a model answer, and counts that against the cap.
-func (l *Live) Ask(ctx context.Context, model string, context events.Context) (*events.ModelResponse, error) {
+func (l *Live) Ask(ctx context.Context, model string, seen events.Context) (*events.ModelResponse, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	total := &l.report.Candidate
@@ -50,14 +50,14 @@ func (l *Live) Ask(ctx context.Context, model string, context events.Context) (*
 		return nil, ErrCapped
 	}
 	started := time.Now()
-	response, err := l.Generate(ctx, model, context)
+	response, err := l.Generate(ctx, model, seen)
 	if err != nil {
 		return nil, fmt.Errorf("model %s failed: %w", model, err)
 	}
 	if response.Usage == (events.Usage{}) { // a server that reports nothing must not lift the cap
-		l.guessed += int64(len(context.System)+response.Size()) / 3
-		for i := range context.Messages {
-			l.guessed += int64(context.Messages[i].Size()) / 3
+		l.guessed += int64(len(seen.System)+response.Size()) / 3
+		for i := range seen.Messages {
+			l.guessed += int64(seen.Messages[i].Size()) / 3
 		}
 	}
 	total.Add(response.Usage, l.Price(model), time.Since(started))
@@ -65,8 +65,8 @@ func (l *Live) Ask(ctx context.Context, model string, context events.Context) (*
 }
 
 // ask returns a live answer, or notes why there is none.
-func (r *run) ask(model string, context events.Context) *events.ModelResponse {
-	response, err := r.Live.Ask(r.ctx, model, context)
+func (r *run) ask(model string, seen events.Context) *events.ModelResponse {
+	response, err := r.Live.Ask(r.ctx, model, seen)
 	if err != nil {
 		r.undetermined(err.Error())
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/reel/reel/internal/bus"
@@ -18,9 +17,12 @@ import (
 // Workers reaches the workers that run in dry-run. It uses only subjects that live workers never listen on.
 type Workers struct {
 	Bus *bus.Bus
+
+	// mu guards the rest, and is held while a worker is asked.
+	mu sync.Mutex
 	// offers holds each address's offer, or nil, so that a backtest keeps to the workers that it began with.
-	offers  sync.Map
-	failure atomic.Pointer[error]
+	offers  map[protocol.Address]*protocol.Offer
+	failure error
 }
 
 // Offer returns what a dry-run worker offers at an address, or nil if there is none.
@@ -28,29 +30,39 @@ func (w *Workers) Offer(address protocol.Address) *protocol.Offer {
 	if w == nil || address.Kind == plugin.KindModel {
 		return nil
 	}
-	ask, _ := w.offers.LoadOrStore(address, sync.OnceValue(func() *protocol.Offer {
-		var reply protocol.Rehearsed
-		err := w.Bus.Request(context.Background(), address.DryRun(), &protocol.Rehearsal{}, &reply, 10*time.Second)
-		if err != nil && !errors.Is(err, bus.ErrNobody) {
-			w.failure.CompareAndSwap(nil, new(fmt.Errorf("cannot ask the dry-run worker of %s: %w", address, err)))
-		}
-		return reply.Offer
-	}))
-	return ask.(func() *protocol.Offer)()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if offer, asked := w.offers[address]; asked || w.failure != nil {
+		return offer
+	}
+	var reply protocol.Rehearsed
+	err := w.Bus.Request(context.Background(), address.DryRun(), &protocol.Rehearsal{}, &reply, 10*time.Second)
+	if err != nil && !errors.Is(err, bus.ErrNobody) {
+		w.failure = fmt.Errorf("cannot ask the dry-run worker of %s: %w", address, err)
+	}
+	if w.offers == nil {
+		w.offers = map[protocol.Address]*protocol.Offer{}
+	}
+	w.offers[address] = reply.Offer
+	return reply.Offer
 }
 
 // err returns why a worker that listens could not be asked. Going on without it could pass a change that it would fail.
 func (w *Workers) err() error {
-	if w == nil || w.failure.Load() == nil {
+	if w == nil {
 		return nil
 	}
-	return *w.failure.Load()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.failure
 }
 
 // Asked lists the dry-run workers that a backtest has found.
 func (w *Workers) Asked() (names []string) {
-	for key := range w.offers.Range {
-		if address := key.(protocol.Address); w.Offer(address) != nil {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for address, offer := range w.offers {
+		if offer != nil {
 			names = append(names, address.String())
 		}
 	}

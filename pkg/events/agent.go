@@ -38,6 +38,11 @@ func (a *Agent) FindModel(name string) *Binding {
 	return nil
 }
 
+// WithTeam returns the agent and then each member of its team. A log that was edited may have a null there, which is left out.
+func (a *Agent) WithTeam() []*Agent {
+	return slices.DeleteFunc(append([]*Agent{a}, a.Team...), func(member *Agent) bool { return member == nil })
+}
+
 // Member returns the whole definition of an agent in the team, or nil.
 func (a *Agent) Member(name string) *Agent {
 	i := slices.IndexFunc(a.Team, func(member *Agent) bool { return member != nil && member.Name == name })

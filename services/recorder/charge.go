@@ -85,10 +85,7 @@ type rate struct {
 }
 
 func (r *rates) define(seq uint64, lead *events.Agent) {
-	for _, agent := range append([]*events.Agent{lead}, lead.Team...) {
-		if agent == nil {
-			continue
-		}
+	for _, agent := range lead.WithTeam() {
 		for _, model := range append([]events.Binding{agent.Model}, agent.Models...) {
 			if !reflect.DeepEqual(model.Price, r.price(seq, agent.Name, model.Plugin)) {
 				*r = append(*r, rate{seq, agent.Name, model.Plugin, model.Price})
