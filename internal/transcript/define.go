@@ -86,6 +86,6 @@ func fits(tool *events.Tool, call events.Call) bool {
 	if !ok || len(tool.Parameters) == 0 {
 		return true
 	}
-	compiled, err := schema.Compile(tool.Parameters)
+	compiled, err := schema.Cached(tool.Parameters)
 	return err == nil && compiled.Check(value) == nil
 }

@@ -38,6 +38,8 @@ type Transcript struct {
 
 	// live says that a model is to go on with it, so nothing may be left out or lose its role.
 	live bool
+	// system is System so far, and text and reasoning are the last response's.
+	system, text, reasoning paragraphs
 }
 
 // Step is a user's message, or else a model's response with the results of its calls.
@@ -148,7 +150,7 @@ func (t *Transcript) add(raw jsontext.Value) error {
 	switch m.Role {
 	case "system", "developer":
 		if (len(t.Steps) == 0 || t.live) && len(body.images) == 0 {
-			t.System = join(t.System, body.text)
+			t.System = t.system.add(body.text)
 			return nil
 		}
 		fallthrough // reel's own notes are in the user's role too
@@ -177,9 +179,11 @@ func (t *Transcript) addResponse(response *events.ModelResponse) error {
 		return fmt.Errorf("the assistant goes on, but its call %.80q to %.80s has no result", call.ID, call.Name)
 	}
 	if last.Response != nil && len(last.Results) == 0 { // one response that was logged in pieces
-		response.Text, response.Reasoning = join(last.Response.Text, response.Text), join(last.Response.Reasoning, response.Reasoning)
 		t.Steps = t.Steps[:len(t.Steps)-1]
+	} else {
+		t.text, t.reasoning = paragraphs{}, paragraphs{}
 	}
+	response.Text, response.Reasoning = t.text.add(response.Text), t.reasoning.add(response.Reasoning)
 	if response.Size() > events.MaxValue {
 		return fmt.Errorf("it is %w", events.ErrTooLarge)
 	}
@@ -203,6 +207,14 @@ func (t *Transcript) addResult(m *message, result *events.ToolResult) error {
 	return fmt.Errorf("the result for %.80q answers no open call of the assistant's last message", cmp.Or(m.ToolCallID, m.Name))
 }
 
-func join(a, b string) string {
-	return strings.Join(slices.DeleteFunc([]string{a, b}, func(s string) bool { return s == "" }), "\n\n")
+// paragraphs is a text that comes in pieces. To copy it for each would be quadratic.
+type paragraphs struct{ strings.Builder }
+
+// add adds a paragraph, unless it is empty, and returns the whole.
+func (p *paragraphs) add(text string) string {
+	if p.Len() > 0 && text != "" {
+		p.WriteString("\n\n")
+	}
+	p.WriteString(text)
+	return p.String()
 }

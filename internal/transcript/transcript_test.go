@@ -2,6 +2,8 @@ package transcript_test
 
 import (
 	"fmt"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -90,6 +92,25 @@ func TestTranscriptsBecomeLogs(t *testing.T) {
 	for line, want := range played {
 		if _, state := record(t, parse(t, line), transcript.Bare("")); outline(state) != want {
 			t.Errorf("%s\n got %q\nwant %q", line, outline(state), want)
+		}
+	}
+}
+
+func TestPiecesAreJoinedInLinearMemory(t *testing.T) {
+	const pieces = 2000
+	piece := strings.Repeat("x", 100)
+	for _, role := range []string{"system", "assistant"} {
+		line := of(append(slices.Repeat([]string{`{"role":"` + role + `","content":"` + piece + `"}`}, pieces), hi)...)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		parsed := parse(t, line)
+		runtime.ReadMemStats(&after)
+		whole := parsed.System
+		if role == "assistant" {
+			whole = parsed.Steps[1].Response.Text
+		}
+		if allocated := after.TotalAlloc - before.TotalAlloc; strings.Count(whole, piece) != pieces || allocated > 200*uint64(len(line)) {
+			t.Errorf("%s: a line of %d bytes became a text of %d, and allocated %d", role, len(line), len(whole), allocated)
 		}
 	}
 }
