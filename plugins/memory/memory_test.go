@@ -80,3 +80,11 @@ func TestStores(t *testing.T) {
 		})
 	}
 }
+
+func TestAnOwnerWhoForgetsAllTakesNoRoom(t *testing.T) {
+	s, owner := &heapStore{}, plugin.Owner{Session: "s"}
+	changes := []change{{Entry: plugin.Entry{Owner: owner, Key: "k", Text: "saved"}}, {Entry: plugin.Entry{Owner: owner, Key: "k"}}}
+	if err := s.update(plugin.Checkpoint{}, plugin.Checkpoint{Seq: 1}, changes); err != nil || len(s.owners) != 0 {
+		t.Errorf("it holds %v, %v", s.owners, err)
+	}
+}

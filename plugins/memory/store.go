@@ -68,8 +68,8 @@ func (s *heapStore) update(from, to plugin.Checkpoint, changes []change) error {
 		}
 		if entry := c.over(s.find(c.Owner, c.Key)); entry != nil {
 			s.owners[c.Owner][c.Key] = *entry
-		} else {
-			delete(s.owners[c.Owner], c.Key)
+		} else if delete(s.owners[c.Owner], c.Key); len(s.owners[c.Owner]) == 0 {
+			delete(s.owners, c.Owner)
 		}
 	}
 	return nil

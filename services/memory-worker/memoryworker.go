@@ -5,6 +5,7 @@ package memoryworker
 import (
 	"context"
 	"log/slog"
+	"strings"
 
 	"github.com/reel/reel/internal/bus"
 	"github.com/reel/reel/internal/presence"
@@ -67,6 +68,14 @@ func (m *Memory) search(ctx context.Context, owners []plugin.Owner, query string
 		return err
 	})
 	return found, err
+}
+
+// clip keeps a query within what an embedding model takes. It keeps both ends, where a long message has its question.
+func clip(query string) string {
+	if query = strings.TrimSpace(query); len(query) <= maxText {
+		return query
+	}
+	return strings.ToValidUTF8(query[:maxText/2]+"\n"+query[len(query)-maxText/2:], "")
 }
 
 // ownersOf returns whose entries a session may use: its own, then its user's if it has one.

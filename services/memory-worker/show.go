@@ -38,11 +38,3 @@ func lines(entries []plugin.Entry) string {
 	}
 	return strings.Join(shown, "\n")
 }
-
-// clip keeps a query within what an embedding model takes. It keeps both ends, where a long message has its question.
-func clip(query string) string {
-	if query = strings.TrimSpace(query); len(query) <= maxText {
-		return query
-	}
-	return strings.ToValidUTF8(query[:maxText/2]+"\n"+query[len(query)-maxText/2:], "")
-}
