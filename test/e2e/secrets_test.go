@@ -51,6 +51,9 @@ func TestSecretsStayOutOfEverythingStoredOrShown(t *testing.T) {
 	}
 	err := fs.WalkDir(os.DirFS(site.Dir), ".reel", func(name string, _ fs.DirEntry, err error) error {
 		data, _ := os.ReadFile(site.Path(name)) // a folder has none
+		if strings.HasSuffix(name, ".blk") {
+			data = append(data, harness.Messages(data)...)
+		}
 		seen[name] = string(data)
 		return err
 	})

@@ -154,6 +154,8 @@ func holders(t *testing.T, dir, word string) (found []string) {
 		switch filepath.Ext(path) {
 		case ".zst":
 			data = append(data, decompress(t, data)...)
+		case ".blk":
+			data = append(data, harness.Messages(data)...)
 		case ".sst":
 			data = append(data, everyValue(t, data)...)
 		}
