@@ -65,6 +65,9 @@ func (m *Message) Check() error {
 		return protocol.Errorf(protocol.CodeInvalid, "a session may have at most 64 labels")
 	}
 	err := cmp.Or(checkText("the message", m.Content), CheckMode(m.Mode), checkImages(m.Images), checkName("the idempotency key", m.Key), checkName("the user", m.User))
+	if _, nameless := m.Labels[""]; nameless {
+		return protocol.Errorf(protocol.CodeInvalid, "a label needs a name")
+	}
 	for name, value := range m.Labels {
 		err = cmp.Or(err, checkName("a label", name), checkName("a label", value))
 	}

@@ -4,6 +4,7 @@ package client
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -44,14 +45,14 @@ type Client struct {
 }
 
 // Do sends a command to the session's kernel, and returns once its input is on disk.
-func (c *Client) Do(ctx context.Context, command api.Command) (api.Outcome, error) {
+func (c *Client) Do(asked context.Context, command api.Command) (api.Outcome, error) {
 	if err := check(&command); err != nil {
 		return api.Outcome{}, err
 	}
 	if c.Models != nil && (command.Send != nil || command.Approval != nil || command.Settle != nil) {
 		command.Models = c.Models()
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(asked, patience)
 	defer cancel()
 	// Patience is for what mends itself, which a full disk does not.
 	defer time.AfterFunc(faultEvery, func() {
@@ -61,9 +62,20 @@ func (c *Client) Do(ctx context.Context, command api.Command) (api.Outcome, erro
 	}).Stop()
 	outcome, err := bus.Insist[api.Outcome](ctx, c.Bus, api.Commands(protocol.Partition(command.SessionID)), &command)
 	if err != nil && outcome.Error == nil {
-		err = cmp.Or(c.storeFault(), fmt.Errorf("no kernel took the request (is one running, and may this NATS user command it?): %w", err))
+		err = cmp.Or(c.storeFault(), unanswered(asked, err))
 	}
 	return outcome, err
+}
+
+// unanswered says why a command was given up. It blames an absent kernel only if none gave a reason, and the caller has not left.
+func unanswered(asked context.Context, err error) error {
+	if refusal, ok := errors.AsType[*protocol.Error](err); ok {
+		return refusal
+	}
+	if cause := context.Cause(asked); errors.Is(asked.Err(), context.Canceled) && errors.Is(err, cause) {
+		return cause
+	}
+	return fmt.Errorf("no kernel took the request (is one running, and may this NATS user command it?): %w", err)
 }
 
 func (c *Client) storeFault() error {

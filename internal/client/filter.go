@@ -36,6 +36,11 @@ func ParseFilter(text func(name string) string) (filter protocol.Filter, err err
 		Agent: text("agent"), User: text("user"), Tool: text("tool"), Model: text("model"), Text: text("text"),
 		Prefix: text("prefix"), Parent: text("parent"), ForkOf: text("fork_of"),
 	}
+	for _, f := range Filters {
+		if err := checkText("the filter "+f.Name, text(f.Name)); err != nil {
+			return filter, err
+		}
+	}
 	if len(filter.Text) > maxText {
 		return filter, protocol.Errorf(protocol.CodeInvalid, "the text to search for is longer than %d bytes", maxText)
 	}

@@ -1,6 +1,9 @@
 package client
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -58,6 +61,17 @@ func TestAPersonsTextIsCheckedBeforeItIsSent(t *testing.T) {
 			if _, err := new(Client).Do(t.Context(), command); !protocol.Is(err, code) {
 				t.Errorf("command %d: got %v, want the code %s", i, err, code)
 			}
+		}
+	}
+}
+
+func TestAKernelIsCalledAbsentOnlyIfNothingElseExplainsIt(t *testing.T) {
+	interrupted, unmounted := errors.New("interrupted"), protocol.Errorf(protocol.CodeUnavailable, "the archive is not mounted")
+	left, leave := context.WithCancelCause(t.Context())
+	leave(interrupted)
+	for cause, want := range map[error]string{interrupted: "interrupted", unmounted: "the archive", errors.New("no responders"): "no kernel"} {
+		if got := unanswered(left, fmt.Errorf("gave up: %w", cause)); !strings.HasPrefix(got.Error(), want) {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

@@ -73,6 +73,8 @@ func Finish(turn *protocol.Turn, log []events.Record) (events.Finish, error) {
 		return "", Unanswered(turn.SessionID, "approval_required", "the turn waits for a person to approve or deny %s", strings.Join(tools, ", "))
 	case events.Cancelled:
 		return "", Unanswered(turn.SessionID, "turn_cancelled", "the turn was cancelled")
+	case events.Erased:
+		return "", Unanswered(turn.SessionID, "turn_cancelled", "the session was erased, which ended the turn")
 	}
 	switch last := lastAnswer(log).(type) {
 	case *events.ModelResponse:

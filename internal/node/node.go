@@ -171,6 +171,9 @@ func (n *Node) startCore(ctx context.Context) (err error) {
 	return nil
 }
 
+// handoverTries is how often a recorder may fail to start unremarked, as it does while a data directory's server changes hands.
+const handoverTries = 10
+
 // startRecorder runs a recorder as soon as no other process has the directory, and has the first try behind it when it returns.
 func (n *Node) startRecorder(ctx context.Context) {
 	opts := recorder.Options{
@@ -181,9 +184,11 @@ func (n *Node) startRecorder(ctx context.Context) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var standby sync.WaitGroup
 	standby.Go(func() {
-		for err != nil {
+		for failures := 0; err != nil; {
 			pause := 100 * time.Millisecond
-			if !errors.Is(err, recorder.ErrLocked) {
+			if errors.Is(err, recorder.ErrLocked) {
+				failures = 0
+			} else if failures++; failures > handoverTries {
 				opts.Logger.Warn("the recorder cannot start yet", "error", err)
 				pause = 2 * time.Second
 			}

@@ -14,6 +14,8 @@ import (
 // Live writes a turn as it happens: the model's text to Out, and everything else to Progress.
 type Live struct {
 	Out, Progress io.Writer
+	// Err is the first failure to write text to a file or a pipe.
+	Err error
 
 	// prose, if set, writes to Out.
 	prose *prose
@@ -55,7 +57,8 @@ func (l *Live) Text(text string) {
 		return
 	}
 	l.midLine = !strings.HasSuffix(text, "\n")
-	fmt.Fprint(l.Out, Inert(text))
+	_, err := fmt.Fprint(l.Out, Inert(text))
+	l.Err = cmp.Or(l.Err, err)
 }
 
 // Thinking notes that the model is reasoning.

@@ -27,6 +27,11 @@ __reel_filedir() {
 // standAloneInBash makes "completion bash" write a script that needs nothing but bash.
 func standAloneInBash(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.Args = cobra.ArbitraryArgs
+	completion.RunE = func(*cobra.Command, []string) error { // cobra would write its help in place of a script, and exit with 0
+		return usageError("completion needs one of bash, zsh, fish and powershell")
+	}
 	bash, _, _ := root.Find([]string{"completion", "bash"})
 	bash.Long = `Writes the completion script for bash. To load it in every shell, add this line to ~/.bashrc:
 

@@ -10,10 +10,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"slices"
 	"sync/atomic"
-	"syscall"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -41,12 +39,6 @@ const (
 
 func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
-// The causes for a command's context to end.
-var (
-	errInterrupted = terminal.ErrInterrupt
-	errTerminated  = errors.New("terminated")
-)
-
 // app is one run of the command line.
 type app struct {
 	settings
@@ -56,6 +48,7 @@ type app struct {
 	out, err  io.Writer
 	// impatient ends at the second signal: whatever is draining is then cut short.
 	impatient context.Context
+	signals   chan os.Signal
 	// interrupt, if set, takes the next Ctrl-C.
 	interrupt atomic.Pointer[context.CancelCauseFunc]
 	editor    *terminal.Editor
@@ -63,6 +56,10 @@ type app struct {
 	running, printed bool
 	// place is the flags to repeat in a command that reel suggests.
 	place string
+	// command is the one that the arguments named.
+	command *cobra.Command
+	// unwritten is why standard output lacks part of a reply.
+	unwritten error
 }
 
 // Main runs the command line of the process with these plugins, and returns the exit code.
@@ -70,7 +67,7 @@ func Main(factories ...plugin.Factory) int {
 	a := &app{in: os.Stdin, out: os.Stdout, err: os.Stderr}
 	var err error
 	if a.factories, err = registry.New(factories...); err == nil {
-		err = a.root().ExecuteContext(a.trapSignals())
+		a.command, err = a.root().ExecuteContextC(a.trapSignals())
 	}
 	return int(a.report(err))
 }
@@ -84,6 +81,9 @@ func (a *app) root() *cobra.Command {
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			a.running, a.place = true, placeFlags(cmd.Flags())
+			if err := refuseEmpty(cmd.Flags()); err != nil {
+				return err
+			}
 			return a.check(&a.secrets)
 		},
 	}
@@ -106,30 +106,6 @@ func (a *app) root() *cobra.Command {
 	return root
 }
 
-// trapSignals returns a context that ends at the first signal, with that as its cause. A third signal kills.
-func (a *app) trapSignals() context.Context {
-	ctx, first := context.WithCancelCause(context.Background())
-	impatient, second := context.WithCancel(context.Background())
-	a.impatient = impatient
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	go func() {
-		for <-signals == os.Interrupt {
-			stopTurn := a.interrupt.Swap(nil)
-			if stopTurn == nil {
-				first(errInterrupted)
-				break
-			}
-			(*stopTurn)(errInterrupted)
-		}
-		first(errTerminated)
-		<-signals
-		second()
-		signal.Stop(signals)
-	}()
-	return ctx
-}
-
 // report says what went wrong, if anything, and returns the exit code.
 func (a *app) report(err error) exit {
 	code, said := errors.AsType[exit](err)
@@ -145,8 +121,11 @@ func (a *app) report(err error) exit {
 	}
 	_, badConfig := errors.AsType[*config.Error](err)
 	_, badFile := errors.AsType[*logfile.Error](err)
-	if !a.running {
-		fmt.Fprintln(a.err, "Run 'reel --help' for usage.")
+	if !a.running && a.command != nil {
+		if a.command.HasParent() {
+			fmt.Fprintln(a.err, "Usage:", a.command.UseLine())
+		}
+		fmt.Fprintf(a.err, "Run '%s --help' for more.\n", a.command.CommandPath())
 	}
 	if !a.running || badConfig || badFile || protocol.Is(err, protocol.CodeInvalid) || protocol.Is(err, protocol.CodeTooLarge) {
 		return exitUsage

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -64,7 +63,7 @@ func (a *app) erase(ctx context.Context, c *client.Client, request protocol.Eras
 		return err
 	}
 	erasure := client.Outline(plan)
-	if err := a.listErasure(plan, erasure.Kept); err != nil {
+	if err := a.listErasure(ctx, c, plan, erasure.Kept); err != nil {
 		return err
 	}
 	if !request.DryRun {
@@ -76,6 +75,9 @@ func (a *app) erase(ctx context.Context, c *client.Client, request protocol.Eras
 				fmt.Fprintf(a.err, "The log is erased. Waiting for %s to drop its copy.\n", render.Inert(holder))
 			})
 		}
+	}
+	if erasure.Erased && len(plan) > 0 && len(a.configs) == 0 && a.nats == "" {
+		fmt.Fprintln(a.err, "No config was given, so any memory or observer that is not running keeps its copy until it next starts.")
 	}
 	switch {
 	case err != nil:
@@ -89,7 +91,7 @@ func (a *app) erase(ctx context.Context, c *client.Client, request protocol.Eras
 }
 
 // listErasure shows no text of the sessions, since what a command prints is often kept.
-func (a *app) listErasure(plan []protocol.Summary, kept []string) error {
+func (a *app) listErasure(ctx context.Context, c *client.Client, plan []protocol.Summary, kept []string) error {
 	if a.json {
 		return nil
 	}
@@ -98,7 +100,14 @@ func (a *app) listErasure(plan []protocol.Summary, kept []string) error {
 		return nil
 	}
 	rows := [][]string{{"SESSION", "STATUS", "UPDATED", "EVENTS", "IS"}}
+	archived := false
 	for _, s := range plan {
+		if s.Archive == "" { // a session that was resumed keeps its archive
+			if stub, err := c.Log.Replacement(ctx, s.SessionID, 0); err == nil && stub.Archived() {
+				s.Archive = stub.Stub.Archive.File
+			}
+		}
+		archived = archived || s.Archive != ""
 		var facts []string
 		for _, fact := range [][2]string{{"a child of ", s.Parent}, {"a fork of ", s.ForkOf}, {"archived as ", s.Archive}} {
 			if fact[1] != "" {
@@ -111,7 +120,7 @@ func (a *app) listErasure(plan []protocol.Summary, kept []string) error {
 	for _, id := range kept {
 		fmt.Fprintf(a.err, "Session %s is not erased, and holds some of the same text.\n", id)
 	}
-	if slices.ContainsFunc(plan, func(s protocol.Summary) bool { return s.Archive != "" }) {
+	if archived {
 		fmt.Fprintln(a.err, "What was archived without --overwrite may stay in NATS's files until it compacts them, although no command returns it.")
 	}
 	return err

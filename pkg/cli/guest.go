@@ -30,6 +30,7 @@ var (
 
 // asGuest runs a command's work on a node that lasts as long as the command.
 func (a *app) asGuest(ctx context.Context, cfg *config.Config, services []string, work func(*node.Node) error, adjust ...func(*node.Options)) error {
+	a.trapHangup()
 	logger := a.logger(slog.LevelWarn)
 	if slices.Contains(services, kernel.Name) { // commands that only read make no spans
 		flush, err := a.startTracing(nil, logger)

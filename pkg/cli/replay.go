@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unique"
@@ -83,6 +84,11 @@ func (f *replayFlags) check() ([]protocol.DivergenceKind, error) {
 		return nil, usageError("--live asks models with this process's keys, so it cannot take --fleet")
 	case f.cap.Tokens < 1 || !(f.cap.Cost >= 0):
 		return nil, usageError("--max-tokens and --max-cost must be positive")
+	}
+	for _, report := range []string{f.junit, f.html} { // a backtest can take long, and cost money
+		if _, err := os.Stat(filepath.Dir(report)); report != "" && err != nil {
+			return nil, usageError("cannot write %s: %v", report, err)
+		}
 	}
 	failing := []protocol.DivergenceKind{protocol.DivergedDamaged, protocol.DivergedMissing}
 	for _, name := range f.failOn {

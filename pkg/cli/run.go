@@ -73,7 +73,7 @@ It exits with 1 if the turn fails or is cancelled, and with 3 if it waits for a 
 	flags.StringVar(&message.Agent, "agent", "", "the agent's `name` (the session's own, or \"default\")")
 	flags.StringVar(&id, "session", "", "the `id` of a session to continue or create")
 	flags.StringVar(&message.User, "user", "", "the `user` that a new session belongs to")
-	flags.StringToStringVar(&message.Labels, "label", nil, "a `name=value` to label a new session with")
+	flags.Var((*labelsFlag)(&message.Labels), "label", "a `name=value` to label a new session with; repeat it for more")
 	flags.StringVar((*string)(&message.Mode), "mode", "", "the `mode` if a turn is in progress: queue (the default), steer, interrupt or reject")
 	flags.StringArrayVar(&images, "image", nil, "a PNG, JPEG, GIF or WebP `file` to send with the message")
 	return command

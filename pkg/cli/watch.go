@@ -59,7 +59,9 @@ func (a *app) follow(ctx context.Context, c *client.Client, id string, start fun
 	if turn.Status == events.Running || turn.Status == events.Waiting {
 		stopShowing()
 	}
-	<-shown
+	if <-shown; !errors.Is(live.Err, syscall.EPIPE) {
+		a.unwritten = live.Err
+	}
 	return turn, true, err
 }
 
@@ -137,6 +139,8 @@ func (a *app) conclude(turn protocol.Turn, named bool, err error) error {
 			fmt.Fprintf(a.err, "%s\n  reel approve %s --call %d%s\n  reel deny %[2]s --call %[3]d%[4]s\n", render.Pending(call), id, call.Seq, a.place)
 		}
 		return exitWaiting
+	case turn.Status == events.Completed && a.unwritten != nil:
+		return fmt.Errorf("the turn is completed, but its reply cannot be written (reel show %s has it): %w", id, a.unwritten)
 	case turn.Status == events.Completed:
 		if named && !a.json {
 			fmt.Fprintln(a.err, render.Paint(a.err, terminal.Faint, "(session "+id+")"))

@@ -56,7 +56,7 @@ func filters(others ...openapi.Parameter) (all parameters) {
 	return append(all, others...)
 }
 
-// check refuses a query parameter that the call does not have, since a misspelt filter would pick every session.
+// check refuses a query parameter that would be passed over, since a misspelt or empty filter would pick every session.
 func (ps parameters) check(r *http.Request) error {
 	if r.URL.RawQuery == "" {
 		return nil
@@ -71,9 +71,14 @@ func (ps parameters) check(r *http.Request) error {
 	if err != nil {
 		return protocol.Errorf(protocol.CodeInvalid, "the query cannot be read: %.200v", err)
 	}
-	for name := range given {
-		if !slices.Contains(known, name) {
+	for name, values := range given {
+		switch {
+		case !slices.Contains(known, name):
 			return protocol.Errorf(protocol.CodeInvalid, "this call has no parameter %.40q%s", name, suggest.Hint(name, known))
+		case slices.Contains(values, "") && name != afterPageParam.Name: // a loop over pages starts with no place
+			return protocol.Errorf(protocol.CodeInvalid, "the parameter %s is empty: give it a value, or leave it out", name)
+		case len(values) > 1 && name != byParam.Name && name != typeParam.Name:
+			return protocol.Errorf(protocol.CodeInvalid, "the parameter %s is given more than once", name)
 		}
 	}
 	return nil

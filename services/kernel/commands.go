@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
@@ -76,7 +77,7 @@ func (k *Kernel) obey(e *entry, command *api.Command, outcome *api.Outcome) erro
 	case command.Approval != nil:
 		input.Payload = command.Approval
 		if effect, held := e.State.HeldEffect(command.Seq); held && command.Approval.Approved {
-			if err := k.checkRoute(effect); err != nil {
+			if err := cmp.Or(e.checkFrozen([]events.Event{input}), k.checkRoute(effect)); err != nil {
 				return err
 			}
 		}
@@ -89,7 +90,7 @@ func (k *Kernel) obey(e *entry, command *api.Command, outcome *api.Outcome) erro
 		return nil
 	default:
 		outcome.Turn = e.State.TurnOf(command.Seq)
-		return nil
+		return checkAnswered(&e.State, outcome.Turn.Message)
 	}
 	if session.Key(input.Payload) == "" {
 		return errNoKey
@@ -108,6 +109,19 @@ func (k *Kernel) obey(e *entry, command *api.Command, outcome *api.Outcome) erro
 	outcome.Seq, outcome.Turn = e.State.Keys[session.Key(input.Payload)], e.State.TurnOf(message)
 	outcome.Ending = command.Cancel != nil && e.State.Turn != nil && e.State.Turn.Ending != nil
 	return nil
+}
+
+// checkAnswered refuses a seq that no turn answered, once the session is at rest and so none will.
+func checkAnswered(state *session.State, message uint64) error {
+	if message == 0 || state.Erased || state.Turn != nil || len(state.Queue) > 0 {
+		return nil
+	}
+	for _, turn := range slices.Backward(state.Ended) {
+		if turn.Message == message {
+			return nil
+		}
+	}
+	return protocol.Errorf(protocol.CodeNotFound, "no turn of session %s answers a message at seq %d", state.ID, message)
 }
 
 // checkRoute keeps an approval from being spent on a call that only an absent config could run.

@@ -58,12 +58,12 @@ func follow(name string, backend plugin.Projection, log *sessionlog.Log, beacon 
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
-		for failing := false; ctx.Err() == nil; bus.Sleep(ctx, followEvery) {
-			_, err := f.catchUp(ctx)
-			if err != nil && !failing && ctx.Err() == nil {
+		for failures := 0; ctx.Err() == nil; bus.Sleep(ctx, followEvery) {
+			if _, err := f.catchUp(ctx); err == nil {
+				failures = 0
+			} else if failures++; failures == 2 && ctx.Err() == nil { // one is usual when a data directory's server changes hands
 				logger.Warn("a memory cannot follow the log, and will keep trying", "error", err)
 			}
-			failing = err != nil
 		}
 	})
 	f.stop = func() {

@@ -14,6 +14,9 @@ import (
 // RequestBody rebuilds the body that was sent for the model request with that seq, on its last attempt.
 // It returns only bytes that have the hash which was recorded when they were sent.
 func RequestBody(factories *registry.Registry, records []events.Record, seq uint64) ([]byte, error) {
+	if len(records) > 0 && records[0].IsTombstone() {
+		return nil, session.WasErased(records[0].SessionID)
+	}
 	if seq == 0 || seq > uint64(len(records)) || records[seq-1].Type() != events.TypeModelRequest {
 		var requests []uint64
 		for i := range records {

@@ -5,6 +5,7 @@ package e2e
 import (
 	"net/http"
 	"os/exec"
+	"os/signal"
 	"syscall"
 	"testing"
 	"time"
@@ -109,16 +110,23 @@ func TestRunFinishesItsTurnWhenItsReaderLeaves(t *testing.T) {
 	contains(t, site.Run("show", "s").Expect(0).Stdout, "1 | 2", "completed")
 }
 
-func TestSIGTERMLeavesARunsTurnToTheNext(t *testing.T) {
-	gate := harness.NewGate(t)
-	refund := harness.NewTool(t, "refund", gate.Then("refunded"))
-	site := newSite(t, obedient(t), refund)
-	run := site.Start("run", "--session", "s", "call refund {}")
-	gate.Await(1)
-	run.Signal(syscall.SIGTERM)
-	run.AwaitLog("the turn is not over", 1)
-	gate.Open()
-	run.Wait().Expect(1)
-	replied(t, site.Serve().Await("s"), "refunded")
-	equal(t, "refunds", refund.Count(), 1)
+func TestSIGTERMOrAClosedTerminalLeavesARunsTurnToTheNext(t *testing.T) {
+	for _, sent := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP} {
+		t.Run(sent.String(), func(t *testing.T) {
+			if signal.Ignored(sent) {
+				t.Skip("the tests run under nohup, so reel would ignore the signal too")
+			}
+			gate := harness.NewGate(t)
+			refund := harness.NewTool(t, "refund", gate.Then("refunded"))
+			site := newSite(t, obedient(t), refund)
+			run := site.Start("run", "--session", "s", "call refund {}")
+			gate.Await(1)
+			run.Signal(sent)
+			run.AwaitLog("the turn is not over", 1)
+			gate.Open()
+			run.Wait().Expect(1)
+			replied(t, site.Serve().Await("s"), "refunded")
+			equal(t, "refunds", refund.Count(), 1)
+		})
+	}
 }

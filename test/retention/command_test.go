@@ -173,6 +173,9 @@ func TestErasingLeavesNoTraceInTheDataDirectory(t *testing.T) {
 	listed(site)
 	server.Stop()
 	data := site.Path(".reel")
+	if holders(t, filepath.Join(data, "jetstream"), `"session_id":"doomed","seq":2,`) == nil {
+		t.Fatal("the search does not see inside compressed commits")
+	}
 	for _, part := range []string{"REEL_LOG", "REEL_CHUNKS", "recorder", "memories"} {
 		if !slices.ContainsFunc(holders(t, data, marker), func(path string) bool { return strings.Contains(path, part) }) {
 			t.Fatalf("the marker is not in %s to begin with", part)
@@ -339,5 +342,23 @@ func TestBadUsageIsRefused(t *testing.T) {
 	site.Run("erase", "a", "--dry-run").Expect(0)
 	if len(site.Events("a")) < 2 {
 		t.Error("the session is gone")
+	}
+}
+
+func TestErasingSaysWhatItMayNotHaveReached(t *testing.T) {
+	t.Parallel()
+	site := newSite(t)
+	site.Run("run", "--session", "a", "hello").Expect(0)
+	site.Run("archive", "a", "--to", "cold").Expect(0)
+	site.Run("run", "--session", "a", "again").Expect(0)
+	must(t, os.Remove(site.Path("reel.yaml")))
+	erased := site.Run("erase", "a", "--yes").Expect(0)
+	for _, want := range []string{"archived as", "without --overwrite", "No config"} {
+		if !strings.Contains(erased.Stdout+erased.Stderr, want) {
+			t.Errorf("%q is not in %s%s", want, erased.Stdout, erased.Stderr)
+		}
+	}
+	if said := site.Run("show", "a", "--request", "5").Expect(1).Stderr; !strings.Contains(said, "was erased") {
+		t.Errorf("of an erased request it says %s", said)
 	}
 }
