@@ -59,7 +59,7 @@ func (r *Recorder) failures(request api.FailuresRequest) (reply api.Failures, er
 			for _, c := range p.clustersOf(row, count) {
 				clusters.Add(*c)
 			}
-			return len(clusters) >= pageRows/10 // a cluster is about ten times the size of a row
+			return len(clusters) >= pageClusters
 		}, facetFailure)
 	})
 	reply.Clusters, reply.Days = slices.Collect(maps.Values(clusters)), days

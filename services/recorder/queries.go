@@ -13,8 +13,9 @@ import (
 	"github.com/reel/reel/pkg/protocol"
 )
 
-// pageRows is the number of sessions, groups or clusters at which a page ends.
-const pageRows = 1000
+// A page ends at so many sessions, clusters of failures, or groups of usage. A group that
+// comes up in several pages is sent with each, so a page has room for many.
+const pageSessions, pageClusters, pageGroups = 1000, 100, 20_000
 
 func (r *Recorder) listen() error {
 	return errors.Join(
@@ -55,7 +56,7 @@ func serve[Request, Reply any](r *Recorder, subject string, answer func(Request)
 }
 
 func (r *Recorder) list(request api.ListRequest) (list api.List, err error) {
-	limit := min(cmp.Or(max(request.Limit, 0), pageRows), pageRows)
+	limit := min(cmp.Or(max(request.Limit, 0), pageSessions), pageSessions)
 	list.Next, err = r.answer(&request, func(p *page) {
 		p.scan(func(row *row) (full bool) {
 			list.Sessions = append(list.Sessions, row.Summary)

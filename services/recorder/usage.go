@@ -45,7 +45,7 @@ type report struct {
 	total   protocol.Tally
 }
 
-func (r *report) full() bool { return len(r.rows) >= pageRows }
+func (r *report) full() bool { return len(r.rows) >= pageGroups }
 
 // add adds the charges of some sessions that have the same user and labels, and fall into the same rows.
 func (r *report) add(s *protocol.Summary, sessions int, charges iter.Seq[charge]) {
