@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -14,7 +13,6 @@ import (
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/bus"
 	"github.com/reel/reel/internal/sessionlog"
-	"github.com/reel/reel/internal/shelf"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -24,8 +22,6 @@ const (
 	tailEvery = 100 * time.Millisecond
 	// A tail reads up to tailPage commits at a time, tailReads of them at once.
 	tailPage, tailReads = 200, 16
-	// tailSessions is how many sessions' ends a tail remembers. Any other costs a read.
-	tailSessions = 10_000
 )
 
 // Types picks events by type. With none, it picks all.
@@ -58,7 +54,7 @@ type Tail struct {
 	client *Client
 	filter protocol.Filter
 	types  Types
-	ends   *shelf.Shelf[sessionlog.Position]
+	joiner *sessionlog.Joiner
 	refill *sessionlog.Refill
 	// behind says that the log goes on past the last page.
 	behind bool
@@ -66,7 +62,7 @@ type Tail struct {
 
 // Tail starts to watch at the filter's Since, or else now. Only a filter needs a recorder.
 func (c *Client) Tail(ctx context.Context, filter protocol.Filter, types Types) (_ *Tail, err error) {
-	t := &Tail{client: c, filter: filter, types: types, ends: shelf.New[sessionlog.Position](tailSessions), refill: c.Log.Refill()}
+	t := &Tail{client: c, filter: filter, types: types, joiner: c.Log.Joiner(), refill: c.Log.Refill()}
 	if filter == (protocol.Filter{}) {
 		t.After, err = c.Log.End(ctx)
 		return t, err
@@ -84,7 +80,8 @@ func (t *Tail) Commits(ctx context.Context) iter.Seq2[[]events.Record, error] {
 		for heard, failing := time.Now(), false; ctx.Err() == nil; {
 			commits, through, err := t.next(ctx)
 			for i := 0; i < len(commits) && err == nil; i++ {
-				records, fault := t.read(ctx, commits[i])
+				records, fault := t.joiner.Records(ctx, commits[i])
+				records = slices.DeleteFunc(records, func(r events.Record) bool { return !t.types.Picks(&r) })
 				if errors.Is(fault, sessionlog.ErrErased) { // its tombstone will come
 					fault = nil
 				}
@@ -164,14 +161,3 @@ func (t *Tail) passing(ctx context.Context, commits []sessionlog.Commit, through
 }
 
 // read verifies a commit against the one before it in its session, and returns the events that are picked.
-func (t *Tail) read(ctx context.Context, commit sessionlog.Commit) (_ []events.Record, err error) {
-	at := t.ends.Take(commit.SessionID)
-	if at.Stream != commit.Previous {
-		if at, err = t.client.Log.Preceding(ctx, commit); err != nil {
-			return nil, fmt.Errorf("session %s: %w", commit.SessionID, err)
-		}
-	}
-	records, err := t.client.Log.Records(ctx, commit, &at)
-	t.ends.Put(commit.SessionID, at, 1)
-	return slices.DeleteFunc(records, func(r events.Record) bool { return !t.types.Picks(&r) }), err
-}

@@ -9,7 +9,6 @@ import (
 	"github.com/reel/reel/internal/bus"
 	"github.com/reel/reel/internal/presence"
 	"github.com/reel/reel/internal/sessionlog"
-	"github.com/reel/reel/internal/shelf"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -19,8 +18,6 @@ const (
 	batchBytes = 512 << 10
 	// saveEvery is how often a bookmark moves past commits that hold nothing for its observer.
 	saveEvery = 5 * time.Second
-	// knownSessions is how many sessions' ends a pump remembers. Any other costs a read.
-	knownSessions = 10_000
 	// receiptGrace is how long a pump that is stopping waits for a receipt, to save its observer a repeat.
 	receiptGrace = time.Second
 )
@@ -32,8 +29,7 @@ type feed struct {
 	*pump
 	worker *presence.Worker
 	mark   *bookmark
-	// ends holds where sessions stand, to verify their next commits against.
-	ends *shelf.Shelf[sessionlog.Position]
+	joiner *sessionlog.Joiner
 
 	batch protocol.Batch
 	size  int
@@ -53,7 +49,7 @@ func (f *feed) add(ctx context.Context, commit sessionlog.Commit) error {
 	if commit.Stream != f.through+1 && !commit.AfterRemoval { // a consumer passes over a message that it cannot read
 		f.report(fmt.Sprintf("commits %d to %d of the stream are missing", f.through+1, commit.Stream-1))
 	}
-	records, err := f.read(ctx, commit)
+	records, err := f.joiner.Records(ctx, commit)
 	if _, corrupt := errors.AsType[*events.CorruptError](err); corrupt || errors.Is(err, sessionlog.ErrUnanchored) {
 		f.report(fmt.Sprintf("commit %d of the stream, in session %s, cannot be verified: %v", commit.Stream, commit.SessionID, err))
 	} else if err != nil && !errors.Is(err, sessionlog.ErrErased) {
@@ -75,18 +71,6 @@ func (f *feed) add(ctx context.Context, commit sessionlog.Commit) error {
 		return f.flush(ctx)
 	}
 	return nil
-}
-
-func (f *feed) read(ctx context.Context, commit sessionlog.Commit) (_ []events.Record, err error) {
-	at := f.ends.Take(commit.SessionID)
-	if at.Stream != commit.Previous {
-		if at, err = f.Log.Preceding(ctx, commit); err != nil {
-			return nil, err
-		}
-	}
-	records, err := f.Log.Records(ctx, commit, &at)
-	f.ends.Put(commit.SessionID, at, 1)
-	return records, err
 }
 
 func (f *feed) report(damage string) {

@@ -9,8 +9,6 @@ import (
 
 	"github.com/reel/reel/internal/bus"
 	"github.com/reel/reel/internal/presence"
-	"github.com/reel/reel/internal/sessionlog"
-	"github.com/reel/reel/internal/shelf"
 	"github.com/reel/reel/pkg/protocol"
 )
 
@@ -67,7 +65,7 @@ func (p *pump) feed(ctx context.Context, worker *presence.Worker) error {
 	if err != nil {
 		return fmt.Errorf("cannot find its place in the log: %w", err)
 	}
-	f := &feed{pump: p, worker: worker, mark: mark, through: mark.After, ends: shelf.New[sessionlog.Position](knownSessions)}
+	f := &feed{pump: p, worker: worker, mark: mark, through: mark.After, joiner: p.Log.Joiner()}
 	cursor := p.Log.Follow(mark.After)
 	defer cursor.Close()
 	for ctx.Err() == nil && f.latestBeat().Ready() {
