@@ -17,7 +17,6 @@ import (
 	"github.com/reel/reel/internal/bus"
 	"github.com/reel/reel/internal/channel"
 	"github.com/reel/reel/pkg/events"
-	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
 )
 
@@ -32,14 +31,12 @@ const (
 type Job struct {
 	protocol.Work
 
-	worker  *Worker
-	nonce   string
-	size    int
-	cancel  context.CancelFunc
-	started bool // it holds a slot; written under Worker.mu
-	deltas  int
-	// streamed is the text of its deltas, under Worker.mu.
-	streamed strings.Builder
+	worker   *Worker
+	nonce    string
+	size     int
+	cancel   context.CancelFunc
+	started  bool // it holds a slot; written under Worker.mu
+	streamed streamed
 	span     trace.Span
 	// calls counts its capability calls. answered, under Worker.mu, is closed when one may have its result.
 	calls    atomic.Int64
@@ -107,6 +104,7 @@ func (w *Worker) lineUp(ctx context.Context, session string) (leave func()) {
 
 // deliver reports until the kernel answers. The job stays in the heartbeat meanwhile.
 func (j *Job) deliver(report *protocol.Report) {
+	j.sendDeltas()
 	j.endSpan(report)
 	j.vacate()
 	w := j.worker
@@ -161,15 +159,6 @@ func (j *Job) Claim(ctx context.Context) error {
 func (j *Job) Fetch(ctx context.Context, have protocol.Fetch) (*protocol.Work, error) {
 	receipt, err := j.ask(ctx, &protocol.Report{Fetch: &have})
 	return receipt.Work, err
-}
-
-// Emit shows streamed text to whoever watches the session. It is not safe for concurrent use.
-func (j *Job) Emit(delta plugin.Delta) {
-	j.worker.mu.Lock()
-	j.streamed.WriteString(delta.Text)
-	j.worker.mu.Unlock()
-	_ = j.worker.bus.Publish(j.worker.service.Delta(j.SessionID), &protocol.Delta{Ref: j.Ref, Nonce: j.nonce, Index: j.deltas, Delta: delta})
-	j.deltas++
 }
 
 // Invoke calls into the plugin, under its timeout. A panic becomes an error. If the plugin hangs,

@@ -71,6 +71,7 @@ type Worker struct {
 	pace    *rate.Limiter
 	subs    []*nats.Subscription
 	jobs    sync.WaitGroup
+	relay   relay
 
 	// alive ends when the worker gives up on everything, and open when it stops starting jobs.
 	alive, open     context.Context
