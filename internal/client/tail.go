@@ -159,5 +159,3 @@ func (t *Tail) passing(ctx context.Context, commits []sessionlog.Commit, through
 		return !slices.ContainsFunc(list.Sessions, func(s protocol.Summary) bool { return s.SessionID == c.SessionID })
 	}), err
 }
-
-// read verifies a commit against the one before it in its session, and returns the events that are picked.
