@@ -28,6 +28,8 @@ type ListRequest struct {
 	protocol.Filter
 	// Only, if set, names the sessions to consider. They are answered in one page.
 	Only []string `json:"only,omitempty"`
+	// Unread picks the sessions that are so damaged that their user is not known.
+	Unread bool `json:"unread,omitzero"`
 	// After is the Next of the page before.
 	After string `json:"after,omitzero"`
 	Limit int    `json:"limit,omitzero"`

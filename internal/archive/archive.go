@@ -17,6 +17,8 @@ var ErrMissing = errors.New("the file is missing")
 
 // Store is one kind of place.
 type Store interface {
+	// MakeFolder creates a folder if need be. It refuses if another, which has held archives, is not there.
+	MakeFolder(folder, used string) error
 	// Write returns once a new file is durable.
 	Write(ctx context.Context, file string, data []byte) error
 	// Read returns up to size bytes from an offset.
@@ -51,8 +53,11 @@ func Folder(place string) (string, error) {
 	return bucket, nil
 }
 
-// Probe proves that files can be written to a folder, and removed from it. It creates the folder.
-func Probe(ctx context.Context, folder string) error {
+// Probe makes a folder, and proves that files can be written to it and removed. used is as for MakeFolder, or "".
+func Probe(ctx context.Context, folder, used string) error {
+	if err := Of(folder).MakeFolder(folder, used); err != nil {
+		return err
+	}
 	file := folder + "/probe-" + rand.Text()
 	if err := Of(file).Write(ctx, file, nil); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,13 +15,20 @@ import (
 // disk is the Store of folders.
 type disk struct{}
 
-func (disk) Write(_ context.Context, file string, data []byte) error {
-	if err := makeDir(filepath.Dir(file)); err != nil {
-		return err
+// MakeFolder makes none in place of a disk that is not mounted. Its archives would pass for lost, or for erased.
+func (disk) MakeFolder(folder, used string) error {
+	if used != "" {
+		if err := checkMounted(used); err != nil {
+			return err
+		}
 	}
+	return makeDir(folder)
+}
+
+func (disk) Write(_ context.Context, file string, data []byte) error {
 	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return err
+		return explain(file, err)
 	}
 	_, err = f.Write(data)
 	return errors.Join(err, f.Sync(), f.Close(), syncDir(filepath.Dir(file)))
@@ -52,10 +60,14 @@ func explain(file string, err error) error {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if _, err := os.Stat(filepath.Dir(file)); err != nil {
-		return fmt.Errorf("the folder %s is not there: mount it, or create it empty if its archives are gone for good", filepath.Dir(file))
+	return cmp.Or(checkMounted(filepath.Dir(file)), ErrMissing)
+}
+
+func checkMounted(folder string) error {
+	if _, err := os.Stat(folder); err != nil {
+		return fmt.Errorf("the folder %s is not there: mount it, or create it empty if its archives are gone for good", folder)
 	}
-	return ErrMissing
+	return nil
 }
 
 // makeDir is os.MkdirAll for folders that must outlast a power cut.

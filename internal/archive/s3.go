@@ -36,6 +36,9 @@ var s3Transport = sync.OnceValue(func() *http.Transport { return httpclient.NewT
 // of every command. The endpoint and the keys come from the environment alone, so no log can redirect them.
 type s3 struct{}
 
+// MakeFolder has nothing to do: a bucket has no folders, and one that is gone refuses every call.
+func (s3) MakeFolder(_, _ string) error { return nil }
+
 func (s s3) Write(ctx context.Context, file string, data []byte) error {
 	_, err := s.call(ctx, http.MethodPut, file, nil, data)
 	return err

@@ -17,8 +17,10 @@ type Report struct {
 	Failed   []*events.CorruptError `json:"failed"`
 	Partial  []*recorded.Partial    `json:"partial"`
 	// Erased lists the sessions, among those that did not fail, of which only a tombstone is left.
-	Erased []Erasure    `json:"erased"`
-	Heads  *HeadsReport `json:"heads,omitzero"`
+	Erased []Erasure `json:"erased"`
+	// Unerased lists the sessions in Expected that still have their content.
+	Unerased []string     `json:"unerased"`
+	Heads    *HeadsReport `json:"heads,omitzero"`
 
 	// Expected holds the sessions whose erasure was asked for. It is nil if the auditor gave no list.
 	Expected map[string]bool `json:"-"`
@@ -100,6 +102,9 @@ func (r *Report) Add(s Session) (err error) {
 	if short := found.Short; short != nil && s.Recorded {
 		found.Short = nil
 		s.Partial = cmp.Or(s.Partial, &recorded.Partial{SessionID: s.ID, Seq: short.Seq, Reason: "the files end before its last signed head: give the later ones too"})
+	}
+	if r.Expected[s.ID] && len(s.Records) > 0 && !s.Records[0].IsTombstone() {
+		r.Unerased = append(r.Unerased, s.ID)
 	}
 	r.Sessions++
 	if damage := cmp.Or(s.Damage, found.Rewritten, found.Short); damage != nil {

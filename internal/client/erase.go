@@ -26,6 +26,9 @@ func (c *Client) PlanErasure(ctx context.Context, request protocol.EraseRequest)
 	case (request.SessionID == "") == (request.User == ""):
 		return nil, protocol.Errorf(protocol.CodeInvalid, "name either a session or a user to erase")
 	case request.User != "":
+		if err := c.checkUsersKnown(ctx); err != nil {
+			return nil, err
+		}
 		roots, err := c.find(ctx, api.ListRequest{Filter: protocol.Filter{User: request.User}})
 		if err != nil {
 			return nil, err
@@ -43,6 +46,16 @@ func (c *Client) PlanErasure(ctx context.Context, request protocol.EraseRequest)
 		return nil, err
 	}
 	return c.withOffspring(ctx, roots)
+}
+
+// checkUsersKnown refuses to go by user while some session could be anyone's.
+func (c *Client) checkUsersKnown(ctx context.Context) error {
+	unread, err := c.find(ctx, api.ListRequest{Unread: true})
+	if err != nil || len(unread) == 0 {
+		return err
+	}
+	return protocol.Errorf(protocol.CodeConflict, "nothing was erased: the recorder cannot tell whose some sessions are (%d in all), since %s. "+
+		"Erase those by their ids, or restore them and delete the recorder's directory", len(unread), unread[0].Damage)
 }
 
 // find lists sessions. Unlike other queries, it gives up on a recorder that stays behind the log.
@@ -92,6 +105,9 @@ func Outline(plan []protocol.Summary) (erasure protocol.Erasure) {
 	listed := map[string]bool{"": true}
 	for _, s := range plan {
 		erasure.Sessions, listed[s.SessionID] = append(erasure.Sessions, s.SessionID), true
+		if s.Purged {
+			erasure.Purged = append(erasure.Purged, s.SessionID)
+		}
 	}
 	for _, s := range plan {
 		for _, source := range []string{s.Parent, s.ForkOf} {

@@ -35,6 +35,9 @@ func (c *Client) Import(ctx context.Context, log, stored []events.Record) (Impor
 	if len(stored) > 0 && stored[0].IsTombstone() && log[0].Hash != stored[0].Hash {
 		return Imported{}, session.WasErased(state.ID)
 	}
+	if len(stored) > 0 && log[0].IsTombstone() && !stored[0].IsTombstone() {
+		return Imported{}, protocol.Errorf(protocol.CodeConflict, "session %s is erased in the file, and whole here: to erase it here too, run reel erase %[1]s", state.ID)
+	}
 	shared := min(len(log), len(stored))
 	for i := range shared {
 		if log[i].Hash != stored[i].Hash {

@@ -63,7 +63,7 @@ func (r *Recordings) JoinFolder(dir string) (ids []string, _ error) {
 		ids = append(ids, more...)
 	}
 	if len(r.parts) == before {
-		return nil, &logfile.Error{Path: dir, Err: errors.New("it is a folder that holds no files of a jsonl observer")}
+		return nil, &logfile.Error{Path: dir, Err: errors.New("it is a folder that holds no files of a jsonl observer; name exports and archives one by one, as in FOLDER/*")}
 	}
 	return ids, nil
 }

@@ -42,6 +42,9 @@ func Audit(w io.Writer, report *audit.Report) error {
 		say("%s", join(fmt.Sprintf("session %s was erased at %s by %s", e.SessionID, stamp(e.Time), Line(e.Actor, 80)), signed,
 			when(report.Expected != nil && !e.Expected, "and it is NOT in the list of erasures")))
 	}
+	for _, id := range report.Unerased {
+		say("session %s is in the list of erasures, and is NOT erased", id)
+	}
 	if heads != nil {
 		unsigned = len(heads.Unsigned)
 		few(unsigned, "unsigned", func(i int) string { return "session " + heads.Unsigned[i] + " has no signed head" })
@@ -59,11 +62,12 @@ func Audit(w io.Writer, report *audit.Report) error {
 		}
 	}
 	erased := len(report.Erased)
-	say("%s: %s%s%s", Count(report.Sessions, "session"),
+	say("%s: %s%s%s%s", Count(report.Sessions, "session"),
 		join(fmt.Sprintf("%d verified, %d damaged", report.Verified, len(report.Failed)),
 			when(len(report.Partial) > 0, fmt.Sprintf("%d partial", len(report.Partial))), when(unsigned > 0, fmt.Sprintf("%d unsigned", unsigned))),
 		when(erased > 0, fmt.Sprintf("; %d erased", erased)),
-		when(heads != nil && erased > signedErasures, fmt.Sprintf(", %d of them with no signature", erased-signedErasures)))
+		when(heads != nil && erased > signedErasures, fmt.Sprintf(", %d of them with no signature", erased-signedErasures)),
+		when(len(report.Unerased) > 0, fmt.Sprintf("; %d yet to be erased", len(report.Unerased))))
 	if unexpected := report.Unexpected(); unexpected > 0 && (heads != nil || report.Expected != nil) {
 		say("WARNING: nothing accounts for %s. Whoever can write to the log can forge one: list those that were asked for in --erased FILE", Count(unexpected, "erasure"))
 	}

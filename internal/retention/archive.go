@@ -58,6 +58,7 @@ func (k *Keeper) move(ctx context.Context, last sessionlog.Commit, order api.Arc
 	if err != nil || result.Stays != "" {
 		return result, err
 	}
+	pack.Stub.Purged = pack.Stub.Purged || !order.Overwrite
 	if err := k.write(ctx, last, order, pack); err != nil {
 		return result, err
 	}
@@ -111,12 +112,8 @@ func folderOf(place string, a *sessionlog.Archive) string {
 func (k *Keeper) write(ctx context.Context, last sessionlog.Commit, order api.ArchiveOrder, pack *sessionlog.Pack) error {
 	a := &pack.Stub.Archive
 	folder := folderOf(order.To, a)
-	// A job in a place that cannot be reached could never be finished, and would stand in the way of an erasure.
-	if _, known := k.probed.Load(folder); !known {
-		if err := archive.Probe(ctx, folder); err != nil {
-			return refusal(ctx, "cannot archive to "+order.To, err)
-		}
-		k.probed.Store(folder, true)
+	if err := k.probe(ctx, order.To, folder); err != nil {
+		return err
 	}
 	a.File = fmt.Sprintf("%s/%s.%d.%s.jsonl.zst", folder, last.SessionID, a.Seq, strings.ToLower(rand.Text()[:8]))
 	job := &sessionlog.Job{SessionID: last.SessionID, Last: last.Stream, To: order.To, File: a.File, Replaces: pack.Replaces, Overwrite: order.Overwrite}
@@ -133,6 +130,24 @@ func (k *Keeper) write(ctx context.Context, last sessionlog.Commit, order api.Ar
 		}
 	}
 	return refusal(ctx, "cannot archive to "+a.File, err)
+}
+
+// probe readies a folder, once. A job in one that cannot be reached could never be finished, and would stand in the way of an erasure.
+func (k *Keeper) probe(ctx context.Context, place, folder string) error {
+	if _, known := k.probed.Load(folder); known {
+		return nil
+	}
+	used, err := k.Log.UsedFolder(ctx, place, folder)
+	if err == nil {
+		err = refusal(ctx, "cannot archive to "+place, archive.Probe(ctx, folder, used))
+	}
+	if err == nil && used != folder {
+		err = k.Log.NoteFolder(ctx, place, folder)
+	}
+	if err == nil {
+		k.probed.Store(folder, true)
+	}
+	return err
 }
 
 // finishArchiving leaves the session with one copy of each event, however far the job had come.

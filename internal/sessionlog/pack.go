@@ -57,7 +57,7 @@ func (l *Log) Pack(ctx context.Context, last Commit) (*Pack, error) {
 	commits, err := l.walk(ctx, last, 0)
 	if err == nil && len(commits) > 0 && commits[0].Archived() {
 		var earlier []Commit
-		pack.Replaces = commits[0].Stub.Archive.File
+		pack.Replaces, pack.Stub.Purged = commits[0].Stub.Archive.File, commits[0].Stub.Purged
 		earlier, err = l.unpack(ctx, commits[0])
 		commits = append(earlier, commits[1:]...)
 	}
@@ -88,9 +88,9 @@ func (l *Log) Pack(ctx context.Context, last Commit) (*Pack, error) {
 	if err != nil {
 		return nil, err
 	}
-	pack.Stub = Stub{First: index[0].Stream, Archive: Archive{
+	pack.Stub.First, pack.Stub.Archive = index[0].Stream, Archive{
 		Size: len(pack.Data), SHA256: digest(pack.Data), Head: at.Head, Time: pack.Records[at.Seq-1].Time, Chunks: chunks.State.LastSeq,
-	}}
+	}
 	pack.Stub.noteEmitters(pack.Records)
 	return pack, nil
 }

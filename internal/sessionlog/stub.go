@@ -27,6 +27,8 @@ type Stub struct {
 	First uint64 `json:"first"`
 	// Emitters lists the actors of the session's custom events, so that a projection need not read it to know that it has none.
 	Emitters []string `json:"emitters,omitempty"`
+	// Purged says that some of its commits went by a purge, so their bytes may still be in the server's files.
+	Purged bool `json:"purged,omitzero"`
 
 	Archive Archive `json:"archive,omitzero"`
 }

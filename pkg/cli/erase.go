@@ -63,7 +63,7 @@ func (a *app) erase(ctx context.Context, c *client.Client, request protocol.Eras
 		return err
 	}
 	erasure := client.Outline(plan)
-	if err := a.listErasure(ctx, c, plan, erasure.Kept); err != nil {
+	if err := a.listErasure(ctx, c, plan, erasure); err != nil {
 		return err
 	}
 	if !request.DryRun {
@@ -91,7 +91,7 @@ func (a *app) erase(ctx context.Context, c *client.Client, request protocol.Eras
 }
 
 // listErasure shows no text of the sessions, since what a command prints is often kept.
-func (a *app) listErasure(ctx context.Context, c *client.Client, plan []protocol.Summary, kept []string) error {
+func (a *app) listErasure(ctx context.Context, c *client.Client, plan []protocol.Summary, erasure protocol.Erasure) error {
 	if a.json {
 		return nil
 	}
@@ -100,14 +100,12 @@ func (a *app) listErasure(ctx context.Context, c *client.Client, plan []protocol
 		return nil
 	}
 	rows := [][]string{{"SESSION", "STATUS", "UPDATED", "EVENTS", "IS"}}
-	archived := false
 	for _, s := range plan {
 		if s.Archive == "" { // a session that was resumed keeps its archive
 			if stub, err := c.Log.Replacement(ctx, s.SessionID, 0); err == nil && stub.Archived() {
 				s.Archive = stub.Stub.Archive.File
 			}
 		}
-		archived = archived || s.Archive != ""
 		var facts []string
 		for _, fact := range [][2]string{{"a child of ", s.Parent}, {"a fork of ", s.ForkOf}, {"archived as ", s.Archive}} {
 			if fact[1] != "" {
@@ -117,11 +115,11 @@ func (a *app) listErasure(ctx context.Context, c *client.Client, plan []protocol
 		rows = append(rows, []string{s.SessionID, string(s.Status), s.UpdatedAt.Local().Format("2006-01-02 15:04"), fmt.Sprint(s.Events), strings.Join(facts, ", ")})
 	}
 	err := render.Table(a.out, rows)
-	for _, id := range kept {
+	for _, id := range erasure.Kept {
 		fmt.Fprintf(a.err, "Session %s is not erased, and holds some of the same text.\n", id)
 	}
-	if archived {
-		fmt.Fprintln(a.err, "What was archived without --overwrite may stay in NATS's files until it compacts them, although no command returns it.")
+	if n := len(erasure.Purged); n > 0 {
+		fmt.Fprintf(a.err, "The bytes of %s, archived without --overwrite, may stay in NATS's files until it compacts them. No command returns them.\n", render.Count(n, "session"))
 	}
 	return err
 }

@@ -57,7 +57,7 @@ or, with --all or --complete, removed. It exits with 1 unless the sessions verif
 	flags.StringArrayVar(&f.keys, "key", nil, "the `file` of the signer's public key; may be repeated")
 	flags.StringArrayVar(&f.anchors, "anchor", nil, "the `digest` that an earlier verify printed, which the heads must still include")
 	flags.BoolVar(&f.complete, "complete", false, "the files should hold every session that has a signed head")
-	flags.StringVar(&f.erased, "erased", "", "a `file` of the sessions whose erasure was asked for, one id on each line; any other erasure fails")
+	flags.StringVar(&f.erased, "erased", "", "a `file` of the sessions whose erasure was asked for, one id on each line; these and no others must be erased")
 	flags.BoolVar(&f.strict, "strict", false, "also fail if any event is not signed yet, or any erasure is not in --erased")
 	return command
 }
@@ -138,7 +138,7 @@ func (a *app) verify(ctx context.Context, sources []source, report *audit.Report
 
 // failures counts what keeps a report from passing.
 func (f *verifyFlags) failures(report *audit.Report) int {
-	count := len(report.Failed) + len(report.Partial)
+	count := len(report.Failed) + len(report.Partial) + len(report.Unerased)
 	if f.strict || f.erased != "" {
 		count += report.Unexpected()
 	}

@@ -26,6 +26,8 @@ type Erasure struct {
 	Sessions []string `json:"sessions"`
 	// Kept lists the sessions that stay although they hold some of the same text: a child's parent, or a fork's.
 	Kept []string `json:"kept"`
+	// Purged lists the sessions whose bytes may stay in NATS's files, since they were archived by a purge.
+	Purged []string `json:"purged"`
 	// Erased says that it is done.
 	Erased bool `json:"erased"`
 }

@@ -65,6 +65,8 @@ type Summary struct {
 	Unknown []uint64 `json:"unknown,omitempty"`
 	// Archive is its file, if all of its events have left the stream.
 	Archive string `json:"archive,omitzero"`
+	// Purged says that it was once archived by a purge, which may have left its bytes in NATS's files.
+	Purged bool `json:"purged,omitzero"`
 	// Damage says why the summary may be incomplete.
 	Damage string `json:"damage,omitzero"`
 }

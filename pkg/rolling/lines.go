@@ -15,6 +15,8 @@ import (
 // maxLine allows for a line that sums up a whole file.
 const maxLine = 4 * MaxSize
 
+const bom = "\uFEFF"
+
 // Line is a line that is not blank. Its Text is valid until the next is read.
 type Line struct {
 	Number int
@@ -33,8 +35,11 @@ func Lines(file io.Reader) iter.Seq2[Line, error] {
 		lines.Buffer(make([]byte, 64<<10), maxLine)
 		lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 			advance, text, err := bufio.ScanLines(data, atEOF)
-			if advance > 0 {
-				line = Line{line.Number + 1, next, text, data[advance-1] != '\n' && !jsontext.Value(text).IsValid()}
+			if offset := next; advance > 0 {
+				if next == 0 && bytes.HasPrefix(text, []byte(bom)) { // an editor has saved the file
+					text, offset = text[len(bom):], int64(len(bom))
+				}
+				line = Line{line.Number + 1, offset, text, data[advance-1] != '\n' && !jsontext.Value(text).IsValid()}
 				next += int64(advance)
 			}
 			return advance, text, err

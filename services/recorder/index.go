@@ -23,7 +23,8 @@ type facet struct{ name, value string }
 var (
 	facetUnknown = facet{"unknown", "yes"}
 	facetFailure = facet{"failure", "yes"}
-	facetLoose   = facet{"loose", "yes"} // its usage is in no rollup
+	facetUnread  = facet{"unread", "yes"} // not even its first event could be read
+	facetLoose   = facet{"loose", "yes"}  // its usage is in no rollup
 )
 
 // digest keeps keys short, and users' names out of them.
@@ -47,6 +48,9 @@ func (row *row) facets() []facet {
 	add("tool", s.Tools)
 	if row.Failed {
 		facets = append(facets, facetFailure)
+	}
+	if s.Events == 0 && s.Damage != "" {
+		facets = append(facets, facetUnread)
 	}
 	if row.loose() {
 		facets = append(facets, facetLoose)

@@ -99,7 +99,7 @@ func (r *Recorder) fold(row *row, commit sessionlog.Commit) error {
 	}
 	summary := &row.Summary
 	if row.NeedsKernel, summary.Archive = commit.NeedsKernel(), ""; commit.Archived() {
-		summary.Archive = commit.Stub.Archive.File
+		summary.Archive, summary.Purged = commit.Stub.Archive.File, commit.Stub.Purged
 	}
 	if summary.Status, row.Last = commit.Status, commit.Stream; summary.Damage != "" {
 		return nil

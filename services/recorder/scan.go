@@ -45,6 +45,9 @@ func (r *Recorder) answer(request *api.ListRequest, fill func(*page)) (next stri
 	}
 	defer p.close()
 	p.filter, p.demands, p.search = &request.Filter, facetsOf(&request.Filter), search
+	if request.Unread {
+		p.demands = append(p.demands, facetUnread)
+	}
 	if fill(p); p.err != nil { // with no code, it would be "unavailable", and its client would ask for ever
 		return "", protocol.Errorf(protocol.CodeCorrupt, "the recorder cannot read its directory; stop it and delete that, to have it rebuilt: %v", p.err)
 	}

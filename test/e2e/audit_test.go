@@ -149,6 +149,8 @@ func TestAnErasedSessionLeavesTheRecordingsAndStillVerifies(t *testing.T) {
 	site.Run(withHeads("--all", "--strict")...).Expect(1)
 	site.Write("erased.txt", "bob\n")
 	contains(t, site.Run("verify", "--all", "--erased", "erased.txt").Expect(1).Stdout, "NOT in the list of erasures")
+	site.Write("erased.txt", "ann\nbob\n")
+	contains(t, site.Run("verify", "--all", "--erased", "erased.txt").Expect(1).Stdout, "session bob is in the list of erasures, and is NOT erased")
 	site.Write("erased.txt", "ann\n")
 	for _, what := range []string{"--all", "full/"} {
 		contains(t, site.Run(withHeads(what, "--strict", "--erased", "erased.txt")...).Expect(0).Stdout, "a signer saw that", "2 verified, 0 damaged; 1 erased")

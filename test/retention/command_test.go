@@ -219,9 +219,9 @@ func TestErasingLeavesNoTraceOfASessionThatWasArchivedWithOverwrite(t *testing.T
 	site.Run("run", "--session", "a", "remember "+marker).Expect(0)
 	site.Run("run", "--session", "bystander", "hello").Expect(0)
 	site.Run("archive", "a", "--to", "cold", "--overwrite").Expect(0)
-	site.Run("erase", "a", "--yes").Expect(0)
-	if found := holders(t, site.Dir, marker); found != nil {
-		t.Errorf("the marker is in %v", found)
+	said := site.Run("erase", "a", "--yes").Expect(0).Stderr
+	if found := holders(t, site.Dir, marker); found != nil || strings.Contains(said, "may stay") {
+		t.Errorf("the marker is in %v, and it said %s", found, said)
 	}
 	site.Audit()
 }
@@ -360,5 +360,18 @@ func TestErasingSaysWhatItMayNotHaveReached(t *testing.T) {
 	}
 	if said := site.Run("show", "a", "--request", "5").Expect(1).Stderr; !strings.Contains(said, "was erased") {
 		t.Errorf("of an erased request it says %s", said)
+	}
+}
+
+func TestImportingATombstoneOverItsSessionSaysWhatToDo(t *testing.T) {
+	t.Parallel()
+	site := newSite(t)
+	site.Run("run", "--session", "a", "hello").Expect(0)
+	site.Write("whole.jsonl", site.Run("export", "a").Expect(0).Stdout)
+	site.Run("erase", "a", "--yes").Expect(0)
+	site.Write("erased.jsonl", site.Run("export", "a").Expect(0).Stdout)
+	site.Run("import", "whole.jsonl", "--data", "other").Expect(0)
+	if run := site.Run("import", "erased.jsonl", "--data", "other").Expect(1); !strings.Contains(run.Stdout+run.Stderr, "run reel erase a") {
+		t.Errorf("it said %s%s", run.Stdout, run.Stderr)
 	}
 }
