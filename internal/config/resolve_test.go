@@ -117,3 +117,21 @@ func TestAShortPasswordIsRedactedOnlyInItsURL(t *testing.T) {
 		t.Fatal(got)
 	}
 }
+
+func TestAURLsCredentialsAreRedactedAsTheyAreSent(t *testing.T) {
+	for address, sent := range map[string]string{
+		"http://me:${PASSWORD}@h/": "bWU6cEBzcyB3b3Jk", // me:p@ss word
+		"http://me:cat@h/":         "bWU6Y2F0",
+		"https://${TOKEN}@h/":      "dG9rZW4tMTIzOg==",
+		"http://h/?key=abc%2Bdefg": "abc+defg",
+	} {
+		var secrets secret.Set
+		env := environment{"PASSWORD": "p%40ss%20word", "TOKEN": "token-123"}
+		if _, err := modelWith("url: "+address).mustLoad(t).Plugin("m").Resolve(env.lookup, &secrets); err != nil {
+			t.Fatal(err)
+		}
+		if got := secrets.Redact(sent); got != secret.Mask {
+			t.Errorf("%s leaves %s", address, got)
+		}
+	}
+}

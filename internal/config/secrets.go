@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding/base64"
 	"net/url"
 	"regexp"
 	"strings"
@@ -76,9 +77,14 @@ func (e exposure) secretsIn(value expansion) []string {
 			found = append(found, match[1]) // too short to redact alone, but not with its user
 		}
 	}
+	if target, err := url.Parse(strings.TrimSpace(value.text)); err == nil && target.User != nil {
+		password, _ := target.User.Password() // with the user, it is sent as basic authentication
+		found = append(found, base64.StdEncoding.EncodeToString([]byte(target.User.Username()+":"+password)))
+	}
 	for _, match := range urlQuery.FindAllStringSubmatch(value.text, -1) {
 		if looksSecret(match[1]) {
-			found = append(found, match[2])
+			decoded, _ := url.QueryUnescape(match[2])
+			found = append(found, match[2], decoded)
 		}
 	}
 	return found

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -65,6 +66,7 @@ func (s *Set) all() []string {
 func spellings(value string) []string {
 	quoted, _ := jsontext.AppendQuote(nil, value) // invalid UTF-8 is replaced, as an encoder would
 	inJSON := string(quoted[1 : len(quoted)-1])
+	inGo := strconv.Quote(value) // as errors and text logs quote it
 	inQuery := url.QueryEscape(value)
 	percent := strings.ReplaceAll(inQuery, "+", "%20")
 	return []string{
@@ -73,10 +75,12 @@ func spellings(value string) []string {
 		strings.ReplaceAll(inJSON, "/", `\/`),
 		escapeRunes(inJSON, func(r rune) bool { return r >= utf8.RuneSelf }),
 		escapeRunes(inJSON, func(r rune) bool { return strings.ContainsRune("<>&", r) }),
+		inGo[1 : len(inGo)-1],
 		inQuery,
 		percent,
 		strings.ReplaceAll(percent, "%2F", "/"),
 		url.PathEscape(value),
+		(&url.URL{Path: value}).EscapedPath(),
 		url.User(value).String(),
 	}
 }

@@ -12,6 +12,7 @@ func TestRedactFindsEachSpelling(t *testing.T) {
 	for _, text := range []string{
 		`p"ä ss/w&rd`, `p\"ä ss/w&rd`, `p\"ä ss\/w&rd`, `p\"\u00e4 ss/w&rd`, `p\"ä ss/w\u0026rd`,
 		`p%22%C3%A4+ss%2Fw%26rd`, `p%22%C3%A4%20ss%2Fw%26rd`, `p%22%C3%A4%20ss/w%26rd`, `p%22%C3%A4%20ss%2Fw&rd`,
+		`p%22%C3%A4%20ss/w&rd`,
 	} {
 		if got := s.Redact("<" + text + ">"); got != "<"+Mask+">" {
 			t.Errorf("%s became %s", text, got)

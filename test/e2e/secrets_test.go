@@ -70,3 +70,13 @@ func TestSecretsStayOutOfEverythingStoredOrShown(t *testing.T) {
 		}
 	}
 }
+
+func TestAURLsPasswordIsRedactedInAnEchoedHeader(t *testing.T) {
+	t.Parallel()
+	site := harness.NewSite(t, "DB_PASSWORD=db-0123456789")
+	echo := harness.NewTool(t, "echo", func(call harness.Arrival) harness.Answer {
+		return harness.Answer{Body: call.Header.Get("Authorization")}
+	})
+	site.Configure(obedient(t), harness.Entry{Name: "echo", Settings: `use: http, url: "` + strings.Replace(echo.URL, "://", "://me:${DB_PASSWORD}@", 1) + `"`})
+	contains(t, site.Run("run", "call echo {}").Expect(0).Stdout, "Basic [redacted]")
+}
