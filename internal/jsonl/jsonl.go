@@ -9,6 +9,7 @@ import (
 	"io"
 	"iter"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -56,4 +57,18 @@ func Peek(file io.Reader) (first []byte, whole io.Reader, err error) {
 		return line.Text, whole, err
 	}
 	return nil, whole, nil
+}
+
+// CheckStart names the format of a file whose first line shows that it is not JSON Lines.
+func CheckStart(first []byte) error {
+	const wanted = "and not JSON Lines, with one object on each line"
+	switch {
+	case bytes.HasPrefix(first, []byte("\x1f\x8b")):
+		return errors.New("it is compressed with gzip: unpack it with gunzip")
+	case bytes.HasPrefix(first, []byte("[")) && !jsontext.Value(first).IsValid():
+		return fmt.Errorf("it is a JSON array, %s: jq -c '.[]' converts it", wanted)
+	case string(first) == "{":
+		return fmt.Errorf("it is indented JSON, %s: jq -c . converts it", wanted)
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package logfile
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/internal/collate"
@@ -59,6 +61,7 @@ func index(r io.Reader, spans *collate.Table) error {
 	})
 	var id string
 	var current span
+	var stray error
 	for number, strays := int64(1), 0; strays <= maxStrays && lines.Scan(); number++ {
 		text := bytes.TrimSpace(lines.Bytes())
 		if len(text) == 0 {
@@ -70,7 +73,7 @@ func index(r io.Reader, spans *collate.Table) error {
 		// A line too damaged to name its session is blamed on that of the line before.
 		switch named, _ := identify(text); {
 		case named == nil && id == "":
-			strays++
+			stray, strays = cmp.Or(stray, whyNoEvent(text)), strays+1
 		case id == "":
 			id = string(named)
 		case named != nil && string(named) != id:
@@ -89,9 +92,20 @@ func index(r io.Reader, spans *collate.Table) error {
 	case current.number == 0:
 		return errors.New("it holds no events")
 	case id == "":
-		return fmt.Errorf("line %d is not a reel event: a log has one JSON event on each line, as reel export writes it", current.number)
+		return fmt.Errorf("line %d is not a reel event: %w", current.number, stray)
 	}
 	return errors.Join(spans.Add(id, current.encode()), spans.Finish())
+}
+
+// whyNoEvent says what a file is instead, by its first line.
+func whyNoEvent(first []byte) error {
+	var transcript struct {
+		Messages []struct{} `json:"messages"`
+	}
+	if json.Unmarshal(first, &transcript) == nil && transcript.Messages != nil {
+		return errors.New("it looks like a transcript, which reel import turns into a session")
+	}
+	return cmp.Or(jsonl.CheckStart(first), errors.New("a log has one JSON event on each line, as reel export writes it"))
 }
 
 // IsEvent reports whether a line looks like an event of a log.

@@ -119,11 +119,13 @@ func TestACompressedFileReadsLikeAPlainOneUnlessItIsCut(t *testing.T) {
 
 func TestAFileThatIsNoLog(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                       "no events",
-		"\uFEFF\r\n":             "no events",
-		"\nname,age\nann,3\n":    "line 2 is not a reel event",
-		`{"role":"user"}`:        "line 1 is not a reel event",
-		"[\n{\n\"v\": 1\n}\n]\n": "line 1 is not a reel event",
+		"":                               "no events",
+		"\uFEFF\r\n":                     "no events",
+		"\nname,age\nann,3\n":            "line 2 is not a reel event",
+		`{"messages":[{"role":"user"}]}`: "reel import",
+		"\x1f\x8b\x08":                   "gzip",
+		`{"role":"user"}`:                "line 1 is not a reel event",
+		"[\n{\n\"v\": 1\n}\n]\n":         "line 1 is not a reel event",
 	} {
 		_, err := open(t, text)
 		if _, ok := errors.AsType[*Error](err); !ok || !strings.Contains(err.Error(), want) {

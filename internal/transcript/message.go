@@ -25,6 +25,8 @@ type message struct {
 	FunctionCall     *function      `json:"function_call"`
 	ToolCallID       string         `json:"tool_call_id"`
 	Name             string         `json:"name"`
+	// Weight is 0 on a message that fine-tuning must not learn from.
+	Weight *float64 `json:"weight"`
 }
 
 type toolCall struct {

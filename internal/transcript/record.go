@@ -97,6 +97,7 @@ func (p *player) respond(step Step) error {
 		return p.obstacle()
 	}
 	var calls []uint64
+	response := p.state.Seq + 1
 	for _, e := range p.feed(turn.Request.Seq, step.Response) {
 		if e.Type() == events.TypeToolCall {
 			calls = append(calls, e.Seq)
@@ -112,6 +113,9 @@ func (p *player) respond(step Step) error {
 				return err
 			}
 		}
+	}
+	if step.Bad {
+		p.feed(response, &events.Feedback{Rating: new(-1.0), Comment: "the transcript gives it the weight 0", Key: p.key()})
 	}
 	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -35,6 +37,8 @@ type Transcript struct {
 	Tools []events.ToolSpec
 	// Steps begins with a message.
 	Steps []Step
+	// Ignored names the members of its line that have no place in a log.
+	Ignored []string
 
 	// live says that a model is to go on with it, so nothing may be left out or lose its role.
 	live bool
@@ -48,6 +52,8 @@ type Step struct {
 	Response *events.ModelResponse
 	// Results has a place for each call, which is nil if it was never answered.
 	Results []*events.ToolResult
+	// Bad says that the response has the weight 0.
+	Bad bool
 }
 
 type line struct {
@@ -55,11 +61,13 @@ type line struct {
 	Model    string           `json:"model"`
 	User     string           `json:"user"`
 	Created  int64            `json:"created"`
+	System   jsontext.Value   `json:"system"`
 	Messages []jsontext.Value `json:"messages"`
 	Tools    []struct {
 		Function events.ToolSpec `json:"function"`
 	} `json:"tools"`
-	Functions []events.ToolSpec `json:"functions"`
+	Functions []events.ToolSpec         `json:"functions"`
+	Others    map[string]jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this option
 }
 
 // Parse reads one line of a file of transcripts.
@@ -85,6 +93,13 @@ func Parse(text []byte) (*Transcript, error) {
 	if err := cmp.Or(events.CheckSessionID(t.ID), t.setTools(&l)); err != nil {
 		return nil, err
 	}
+	maps.DeleteFunc(l.Others, func(_ string, value jsontext.Value) bool { return !provider.Present(value) })
+	t.Ignored = slices.Sorted(maps.Keys(l.Others))
+	system, err := (&message{Content: l.System}).body(false)
+	if err != nil || len(system.images) > 0 {
+		return nil, errors.New(`"system" must be text or a list of text parts, of at most 16 MiB`)
+	}
+	t.System = t.system.add(system.text)
 	for i, raw := range l.Messages {
 		if err := t.add(raw); err != nil {
 			return nil, fmt.Errorf("message %d: %w", i+1, err)
@@ -100,15 +115,32 @@ func Parse(text []byte) (*Transcript, error) {
 func decode[T any](text []byte, into *T) error {
 	err := json.Unmarshal(text, into)
 	if misfit, ok := errors.AsType[*json.SemanticError](err); ok {
-		if misfit.JSONPointer == "" {
+		switch at := misfit.JSONPointer; {
+		case at == "" && misfit.JSONKind == '[' && misfit.GoType == reflect.TypeFor[line]():
+			return errors.New("it is an array, not a JSON object: jq -c '.[]' puts each element on a line of its own")
+		case at == "":
 			return errors.New("it is not a JSON object")
+		case at == "/created":
+			return errors.New("/created has the wrong type: it must be a whole number of seconds since 1970")
 		}
-		return fmt.Errorf("%.200s has the wrong type", misfit.JSONPointer)
+		return fmt.Errorf("%.200s has the wrong type: it must be %s", misfit.JSONPointer, wanted(misfit.GoType))
 	}
 	if err != nil {
 		return fmt.Errorf("it is not one JSON object on one line: %w", err)
 	}
 	return nil
+}
+
+func wanted(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Float64:
+		return "a number"
+	case reflect.Slice:
+		return "an array"
+	}
+	return "an object"
 }
 
 // textOf returns a JSON string's text, nothing for null, and any other value as it is written.
@@ -162,14 +194,14 @@ func (t *Transcript) add(raw jsontext.Value) error {
 		if err != nil {
 			return err
 		}
-		return t.addResponse(response)
+		return t.addResponse(response, m.Weight != nil && *m.Weight == 0)
 	case "tool", "function":
 		return t.addResult(&m, &events.ToolResult{Content: body.text, Images: body.images})
 	}
 	return fmt.Errorf("the role %.40q is not system, developer, user, assistant or tool", m.Role)
 }
 
-func (t *Transcript) addResponse(response *events.ModelResponse) error {
+func (t *Transcript) addResponse(response *events.ModelResponse, bad bool) error {
 	if len(t.Steps) == 0 {
 		t.Steps = append(t.Steps, Step{Message: &events.UserMessage{Content: Opening}})
 	}
@@ -179,7 +211,7 @@ func (t *Transcript) addResponse(response *events.ModelResponse) error {
 		return fmt.Errorf("the assistant goes on, but its call %.80q to %.80s has no result", call.ID, call.Name)
 	}
 	if last.Response != nil && len(last.Results) == 0 { // one response that was logged in pieces
-		t.Steps = t.Steps[:len(t.Steps)-1]
+		t.Steps, bad = t.Steps[:len(t.Steps)-1], bad || last.Bad
 	} else {
 		t.text, t.reasoning = paragraphs{}, paragraphs{}
 	}
@@ -188,7 +220,7 @@ func (t *Transcript) addResponse(response *events.ModelResponse) error {
 		return fmt.Errorf("it is %w", events.ErrTooLarge)
 	}
 	response.Model = t.Model
-	t.Steps = append(t.Steps, Step{Response: response, Results: make([]*events.ToolResult, len(response.Calls))})
+	t.Steps = append(t.Steps, Step{Response: response, Results: make([]*events.ToolResult, len(response.Calls)), Bad: bad})
 	return nil
 }
 

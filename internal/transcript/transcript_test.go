@@ -147,6 +147,15 @@ func TestTheTranscriptDefinesTheAgent(t *testing.T) {
 	}
 }
 
+func TestATopLevelSystemIsTakenAndOtherMembersAreNamed(t *testing.T) {
+	for _, system := range []string{`"a"`, `[{"type":"text","text":"a"}]`} {
+		parsed := parse(t, `{"system":`+system+`,"response":{},"tag":1,"none":null,"messages":[{"role":"system","content":"b"},`+hi+`]}`)
+		if parsed.System != "a\n\nb" || !slices.Equal(parsed.Ignored, []string{"response", "tag"}) {
+			t.Errorf("the prompt is %q, and %q are ignored", parsed.System, parsed.Ignored)
+		}
+	}
+}
+
 func TestTheSeedFollowsContentAlone(t *testing.T) {
 	a, b, c := parse(t, of(hi)), parse(t, of(`{ "content": "h\u0069", "role": "user" }`)), parse(t, of(hi, done))
 	if a.ID != b.ID || a.Seed != b.Seed || a.ID == c.ID {
@@ -158,7 +167,10 @@ func TestBadTranscriptsNameTheirFault(t *testing.T) {
 	for line, want := range map[string]string{
 		`{`:                                    "not one JSON object",
 		`[]`:                                   "not a JSON object",
-		`{"messages":7}`:                       "/messages has the wrong type",
+		`{"messages":7}`:                       "/messages has the wrong type: it must be an array",
+		`{"created":"2027-01-04"}`:             "seconds since 1970",
+		`{"model":4}`:                          "/model has the wrong type: it must be a string",
+		`{"system":{}}`:                        `"system" must be text`,
 		`{"id":"x"}`:                           `needs "messages"`,
 		`{"id":"a.b","messages":[` + hi + `]}`: "is not allowed",
 		`{"tools":[{}]}`:                       "tool 1 needs a function",
@@ -180,6 +192,7 @@ func FuzzParse(f *testing.F) {
 		f.Add([]byte(line))
 	}
 	f.Add([]byte(of(hi, calls, hi, calls)))
+	f.Add([]byte(of(hi, strings.Replace(calls, "{", `{"weight":0,`, 1), answers, done)))
 	f.Fuzz(func(t *testing.T, line []byte) {
 		if parsed, err := transcript.Parse(line); err == nil {
 			record(t, parsed, transcript.Bare(""))

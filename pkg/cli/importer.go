@@ -27,6 +27,9 @@ import (
 // maxBadLines is where a file is taken not to hold transcripts at all.
 const maxBadLines = 100
 
+// maxIgnored is how many of a file's ignored members get a note.
+const maxIgnored = 20
+
 // importRoom bounds the bytes of the sessions that are being stored at once. A larger one goes alone.
 const importRoom = 8 << 20
 
@@ -99,6 +102,9 @@ func (im *importer) file(path string) error {
 	case logfile.IsEvent(first):
 		return im.logs(path, whole)
 	}
+	if err := jsonl.CheckStart(first); err != nil {
+		return &logfile.Error{Path: path, Err: err}
+	}
 	return im.transcripts(path, whole)
 }
 
@@ -156,7 +162,7 @@ func (im *importer) transcripts(path string, r io.Reader) error {
 	if err != nil {
 		return err
 	}
-	bad := 0
+	bad, ignored := 0, map[string]bool{}
 	for line, err := range jsonl.Lines(r) {
 		if err == nil && bad == maxBadLines {
 			err = fmt.Errorf("%d lines in a row are not transcripts, so it is not read from line %d on", bad, line.Number)
@@ -172,6 +178,12 @@ func (im *importer) transcripts(path string, r io.Reader) error {
 		if bad++; err != nil {
 			im.fail(at, err, exitUsage)
 			continue
+		}
+		for _, member := range t.Ignored {
+			if !ignored[member] && len(ignored) < maxIgnored {
+				ignored[member] = true
+				im.note(at, fmt.Sprintf("the member %.80q is not imported, from this line or any other", member))
+			}
 		}
 		bad, at.SessionID = 0, t.ID
 		im.queue(at, len(line.Text), func() (client.Imported, string, error) {
@@ -197,8 +209,8 @@ func (im *importer) queue(at importNote, size int, store func() (_ client.Import
 		_, damaged := errors.AsType[*events.CorruptError](err)
 		switch {
 		case err == nil:
-			at.Reason = note
-			im.count(at, imported, size)
+			im.note(at, note)
+			im.count(imported, size)
 		case damaged || protocol.Is(err, protocol.CodeConflict) || protocol.Is(err, protocol.CodeInvalid):
 			im.fail(at, err, exitFailed)
 		default:
@@ -207,7 +219,15 @@ func (im *importer) queue(at importNote, size int, store func() (_ client.Import
 	}
 }
 
-func (im *importer) count(at importNote, imported client.Imported, size int) {
+func (im *importer) note(at importNote, reason string) {
+	im.mu.Lock()
+	defer im.mu.Unlock()
+	if at.Reason = reason; reason != "" {
+		im.report.Notes = append(im.report.Notes, at)
+	}
+}
+
+func (im *importer) count(imported client.Imported, size int) {
 	im.mu.Lock()
 	defer im.mu.Unlock()
 	report := &im.report
@@ -218,9 +238,6 @@ func (im *importer) count(at importNote, imported client.Imported, size int) {
 		report.Extended++
 	default:
 		report.Imported++
-	}
-	if at.Reason != "" {
-		report.Notes = append(report.Notes, at)
 	}
 	im.progress.AddSized(size)
 }
@@ -238,7 +255,7 @@ func (im *importer) finish() (err error) {
 	report := &im.report
 	for _, notes := range [][]importNote{report.Notes, report.Failed} {
 		slices.SortFunc(notes, func(a, b importNote) int {
-			return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.SessionID, b.SessionID))
+			return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.SessionID, b.SessionID), cmp.Compare(a.Reason, b.Reason))
 		})
 	}
 	shown := min(len(report.Notes), 10)

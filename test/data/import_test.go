@@ -85,6 +85,34 @@ func TestBadLinesAreNamedAndTheRestImported(t *testing.T) {
 	contains(t, site.Run("verify", "--all").Expect(0).Stdout, "2 verified")
 }
 
+func TestAnotherFormatIsNamedOnce(t *testing.T) {
+	t.Parallel()
+	site := harness.NewSite(t)
+	for text, format := range map[string]string{
+		"[\n{},\n{}\n]": "a JSON array", "[{},{}]": "an array", "{\n \"messages\": []\n}": "indented JSON", "\x1f\x8b\x08\n\x00": "gzip",
+	} {
+		site.Write("in", text)
+		if said := site.Run("import", "in").Expect(2).Stderr; !strings.Contains(said, format) || strings.Count(said, "\n") != 1 {
+			t.Errorf("for %s, it says %q", format, said)
+		}
+	}
+}
+
+func TestWeightsSurviveAnImportAndIgnoredMembersAreNoted(t *testing.T) {
+	t.Parallel()
+	const messages = `"messages":[{"role":"user","content":"a"},{"role":"assistant","content":"bad","weight":0},` +
+		`{"role":"user","content":"b"},{"role":"assistant","content":"good","weight":1}]}` + "\n"
+	site := harness.NewSite(t)
+	site.Write("in.jsonl", `{"id":"s","response":1,`+messages+`{"id":"t","response":2,`+messages)
+	if said := site.Run("import", "in.jsonl").Expect(0).Stderr; strings.Count(said, `the member "response" is not imported`) != 1 {
+		t.Errorf("it says %q", said)
+	}
+	if got := site.Run("export", "s", "--format", "sft").Expect(0).Stdout; got != "{"+messages {
+		t.Errorf("the example is %s", got)
+	}
+	site.Audit()
+}
+
 func TestAnImportedTurnNeverRuns(t *testing.T) {
 	t.Parallel()
 	pay := fleet.Idempotent("pay")
