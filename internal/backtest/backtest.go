@@ -203,8 +203,7 @@ func (r *run) rehearse(effect session.Effect, recorded events.Payload) bool {
 		return false
 	}
 	if r.Workers.Offer(effect.Address) == nil {
-		was, now := r.was[effect.Name].Digest, r.Candidate.Digests[effect.Name]
-		if !checks && was != "" && now != "" && was != now {
+		if !checks && r.Candidate.changes(effect.Name, r.was[effect.Name].Digest) {
 			r.undetermined(fmt.Sprintf("the settings of %s changed, and it has no dry-run worker", effect.Address))
 		}
 		return false

@@ -82,7 +82,7 @@ func record(t *testing.T, cfg *config.Config) (log []events.Record) {
 		case len(open) == 0:
 			feed(0, &events.Approval{Approved: true, Key: "a"})
 		case open[0].Kind == plugin.KindModel:
-			script[0].Usage, script[0].Request = events.Usage{Input: 100}, events.Sent{Adapter: "openai", Params: `{"model":"small"}`}
+			script[0].Usage, script[0].Request = events.Usage{Input: 100}, events.Sent{Adapter: "openai", Params: `{"head":{"model":"small","stream":true}}`}
 			feed(open[0].Seq, &script[0])
 			script = script[1:]
 		default:
@@ -124,7 +124,29 @@ func prefers(drink string) string {
 	return "plugins: {taste: {use: preferences, users: {ann: " + drink + "}}}\n" + with("hooks: [taste]")
 }
 
+func brain(keys string) string { return "plugins: {brain: {" + keys + "}}" }
+
+func TestAChangeOfModelShowsBothSidesAndNoSecret(t *testing.T) {
+	cfg := load(t, shop, brain("model: large, temperature: 0.50, api_key: hunter2, extra_body: {user: hunter2}"))
+	b := &backtest.Backtest{Machine: session.NewMachine(factories), Candidate: backtest.NewCandidate("candidate", cfg)}
+	d, err := b.Session(t.Context(), record(t, load(t, shop)), nil)
+	if err != nil || !strings.HasPrefix(d.Recorded, "brain model=small (settings ") || !strings.HasPrefix(d.Decided, "brain extra_body=… model=large temperature=0.5 (settings ") {
+		t.Errorf("%+v, %v", d, err)
+	}
+}
+
+func TestADigestOfTheSettingsAsWrittenStillMatches(t *testing.T) {
+	cfg := load(t, shop, brain("temperature: 1.0"))
+	log := record(t, cfg)
+	log[1].Payload.(*events.Agent).Model.Digest = cfg.Plugin("brain").WrittenDigest()
+	if got := run(t, log, cfg, nil); got != "identical" {
+		t.Error(got)
+	}
+}
+
 func TestWhatACandidateChanges(t *testing.T) {
+	const otherModel = "input at model_request: the model or its settings changed"
+	const spare = "plugins: {spare: {use: http, url: u, description: Spare.}}\n"
 	for _, c := range []struct{ recorded, candidate, want string }{
 		{"", "", "identical"},
 		{"", "plugins: {refund: {timeout: 5s, idempotent: true}}\n" + with("max_steps: 3"), "identical"},
@@ -138,8 +160,19 @@ func TestWhatACandidateChanges(t *testing.T) {
 		{"", "plugins: {refund: {parameters: {properties: {amount: {maximum: 999}}}}}", "input at model_request: the model is shown the tool refund differently"},
 		{"", with("tools: [lookup]"), "decision at tool_call: refund is now refused"},
 		{"", with("system: Other."), "input at model_request: the system prompt changed"},
-		{"", "plugins: {brain: {model: large}}", "input at model_request: the model or its settings changed"},
+		{"", brain("model: large"), otherModel},
 		{"", "plugins: {brain: {base_url: elsewhere, api_key: another, stream: false}}", "identical"},
+		{brain("temperature: 0.5, extra_body: {a: false, b: 1e1}"), brain("extra_body: {b: 10, a: FALSE}, temperature: .50"), "identical"},
+		{"", brain("images: true, logprobs: false, stop: [], extra_body: {}, tool_calling: native, seed: ~"), "identical"},
+		{brain("use: deepseek"), brain("use: deepseek, images: false"), "identical"},
+		{brain("use: deepseek"), brain("use: deepseek, images: true"), otherModel},
+		{"", brain("temperature: 0"), otherModel},
+		{"", brain("images: false"), otherModel},
+		{"", brain("extra_body: {a: 0}"), otherModel},
+		{"", brain("extra_body: {a: null}"), otherModel},
+		{brain("seed: 9007199254740992"), brain("seed: 9007199254740993"), otherModel},
+		{spare + with("tools: [lookup, refund, spare]"), "", "input at model_request: the model is no longer shown the tool spare"},
+		{"", spare + with("tools: [lookup, refund, spare]"), "input at model_request: the model is now shown the tool spare"},
 		{prefers("tea"), prefers("coffee"), `undetermined at capability_result: the settings of hook "taste" changed, and it has no dry-run worker`},
 		{prefers("tea"), prefers("tea"), "identical"},
 		{"", with("max_steps: 2"), "decision at turn_end: the turn now ends as failed"},

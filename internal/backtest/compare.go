@@ -85,8 +85,9 @@ func (r *run) compareRequests(recorded, decided *fact) {
 	answer := r.recorded.response(recorded.place)
 	switch was, now := r.was[recorded.model].Digest, r.Candidate.Digests[decided.model]; {
 	case r.found != nil:
-	case was != "" && now != "" && was != now, (was == "" || now == "") && recorded.model != decided.model && answer != nil && answer.Request.Adapter != "":
-		d.Cause, d.Recorded, d.Decided = "the model or its settings changed", recorded.model+" with the settings "+was, decided.model+" with the settings "+now
+	case r.Candidate.changes(decided.model, was), (was == "" || now == "") && recorded.model != decided.model && answer != nil && answer.Request.Adapter != "":
+		d.Cause = "the model or its settings changed"
+		d.Recorded, d.Decided = modelText(recorded.model, sentParams(answer), was), modelText(decided.model, r.Candidate.Gists[decided.model], now)
 	case recorded.digest != decided.digest:
 		d.Cause, d.Recorded, d.Decided = contextChange(&recorded.context, &decided.context)
 	}

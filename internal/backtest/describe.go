@@ -2,9 +2,13 @@ package backtest
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/pkg/events"
 )
@@ -18,6 +22,12 @@ func contextChange(was, now *events.Context) (cause, recorded, decided string) {
 	for _, tool := range slices.Concat(was.Tools, now.Tools) {
 		if before, after := toolText(was.Tools, tool.Name), toolText(now.Tools, tool.Name); before != after {
 			recorded, decided = differing(before, after)
+			switch {
+			case before == "":
+				return "the model is now shown the tool " + tool.Name, recorded, decided
+			case after == "":
+				return "the model is no longer shown the tool " + tool.Name, recorded, decided
+			}
 			return "the model is shown the tool " + tool.Name + " differently", recorded, decided
 		}
 	}
@@ -31,6 +41,38 @@ func contextChange(was, now *events.Context) (cause, recorded, decided string) {
 		return "the order of the tools changed", "", ""
 	}
 	return "", "", "" // only a tool that the model is not shown
+}
+
+// modelText shows a model with what is known of its settings. The digest tells apart those that look alike.
+func modelText(name string, settings map[string]string, digest string) string {
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		name += " " + key + "=" + shorten(settings[key], 80)
+	}
+	if digest != "" {
+		name += " (settings " + digest + ")"
+	}
+	return name
+}
+
+// sentParams returns what a recorded request asked for besides its context, or at least the model that answered.
+func sentParams(answer *events.ModelResponse) map[string]string {
+	if answer == nil {
+		return nil
+	}
+	sent := map[string]string{}
+	if answer.Model != "" {
+		sent["model"] = answer.Model
+	}
+	var params struct {
+		Head map[string]jsontext.Value `json:"head"`
+	}
+	_ = json.Unmarshal([]byte(answer.Request.Params), &params) // only the built-in adapters' have this form
+	for key, value := range params.Head {
+		if key != "stream" && key != "stream_options" {
+			sent[key] = strings.Trim(string(value), `"`)
+		}
+	}
+	return sent
 }
 
 func toolText(tools []events.ToolSpec, name string) string {

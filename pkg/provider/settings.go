@@ -20,7 +20,7 @@ type Settings struct {
 	MaxTokens   *int                      `json:"max_tokens,omitzero" jsonschema:"The most tokens in one reply, reasoning included."`
 	Temperature *float64                  `json:"temperature,omitzero" jsonschema:"The sampling temperature."`
 	TopP        *float64                  `json:"top_p,omitzero" jsonschema:"The probability mass to sample from."`
-	Images      *bool                     `json:"images,omitzero" jsonschema:"Whether the model takes images. If not, a line of text stands for each. The default is true, but false for deepseek."`
+	Images      *bool                     `json:"images,omitzero" default:"true" jsonschema:"Whether the model takes images. If not, a line of text stands for each. The default is true."`
 	Headers     map[string]string         `json:"headers,omitzero" secret:"true" jsonschema:"More HTTP headers for every request."`
 	ExtraBody   map[string]jsontext.Value `json:"extra_body,omitzero" jsonschema:"More members for every request body. They win over other settings, and null removes one. They are logged."`
 }

@@ -7,12 +7,13 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
 // Derive returns the schema of the JSON that decodes into t. A type that decodes itself from text
 // is a string, and one that decodes itself from JSON may be anything. A field tagged
-// `secret:"true"` is writeOnly.
+// `secret:"true"` is writeOnly, and a `default` tag gives the value that leaving it out amounts to.
 func Derive(t reflect.Type) (*jsonschema.Schema, error) {
 	custom := map[reflect.Type]*jsonschema.Schema{}
 	findCustom(t, custom, map[reflect.Type]bool{})
@@ -20,7 +21,7 @@ func Derive(t reflect.Type) (*jsonschema.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	markSecrets(t, derived)
+	applyTags(t, derived)
 	return derived, nil
 }
 
@@ -47,7 +48,7 @@ func findCustom(t reflect.Type, custom map[reflect.Type]*jsonschema.Schema, seen
 	}
 }
 
-func markSecrets(t reflect.Type, s *jsonschema.Schema) {
+func applyTags(t reflect.Type, s *jsonschema.Schema) {
 	if s == nil {
 		return
 	}
@@ -56,17 +57,22 @@ func markSecrets(t reflect.Type, s *jsonschema.Schema) {
 		if len(s.Types) == 1 {
 			s.Types = nil // a pointer to any JSON comes out as "only null"
 		}
-		markSecrets(t.Elem(), s)
+		applyTags(t.Elem(), s)
 	case reflect.Slice, reflect.Array:
-		markSecrets(t.Elem(), s.Items)
+		applyTags(t.Elem(), s.Items)
 	case reflect.Map:
-		markSecrets(t.Elem(), s.AdditionalProperties)
+		applyTags(t.Elem(), s.AdditionalProperties)
 	case reflect.Struct:
 		for _, field := range reflect.VisibleFields(t) {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			if property := s.Properties[cmp.Or(name, field.Name)]; property != nil {
 				property.WriteOnly = property.WriteOnly || field.Tag.Get("secret") == "true"
-				markSecrets(field.Type, property)
+				if text, ok := field.Tag.Lookup("default"); ok {
+					if property.Default = []byte(text); property.Type == "string" || !jsontext.Value(text).IsValid() {
+						property.Default, _ = json.Marshal(text)
+					}
+				}
+				applyTags(field.Type, property)
 			}
 		}
 	}

@@ -44,7 +44,7 @@ func (p Patterns) Cover(name string) bool { return len(p) == 0 || p.Match(name) 
 
 // Settings are those of every hook that shows the model the most relevant tools.
 type Settings struct {
-	Limit  uint16   `json:"limit,omitzero" jsonschema:"The most tools to choose, besides those under always. The default is 8."`
+	Limit  uint16   `json:"limit,omitzero" default:"8" jsonschema:"The most tools to choose, besides those under always. The default is 8."`
 	Always Patterns `json:"always,omitzero" jsonschema:"Tools that are always shown. A * stands for any text."`
 }
 

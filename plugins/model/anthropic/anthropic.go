@@ -28,8 +28,8 @@ type settings struct {
 	ThinkingBudget  int      `json:"thinking_budget,omitzero" jsonschema:"Tokens to think with, for Claude 4.5 and earlier."`
 	ReasoningEffort string   `json:"reasoning_effort,omitzero" jsonschema:"How hard the model works, such as low or high."`
 	Stop            []string `json:"stop,omitzero" jsonschema:"Strings that end the reply."`
-	Cache           *bool    `json:"cache,omitzero" jsonschema:"Cache the prompt. The default is true."`
-	CacheTTL        string   `json:"cache_ttl,omitzero" jsonschema:"How long the cache lasts: 5m, the default, or 1h."`
+	Cache           *bool    `json:"cache,omitzero" default:"true" jsonschema:"Cache the prompt. The default is true."`
+	CacheTTL        string   `json:"cache_ttl,omitzero" default:"5m" jsonschema:"How long the cache lasts: 5m, the default, or 1h."`
 }
 
 type head struct {

@@ -2,8 +2,6 @@
 package deepseek
 
 import (
-	"cmp"
-
 	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/provider"
 	"github.com/reel/reel/pkg/provider/chat"
@@ -21,6 +19,8 @@ var service = provider.Service{
 
 type settings struct {
 	chat.Settings
+	// Images hides the shared setting, whose default differs.
+	Images   bool  `json:"images,omitzero" jsonschema:"Whether the model takes images. If not, a line of text stands for each. The default is false."`
 	Thinking *bool `json:"thinking,omitzero" jsonschema:"Whether the model thinks before it answers. DeepSeek's default is true."`
 }
 
@@ -35,7 +35,7 @@ type head struct {
 func Factory() plugin.Factory { return provider.Define(adapter, newModel) }
 
 func newModel(env plugin.Env, s settings) (*provider.Model, error) {
-	s.Images = cmp.Or(s.Images, new(false))
+	s.Settings.Images = &s.Images
 	endpoint, err := service.Endpoint(env, &s.Settings.Settings)
 	if err != nil {
 		return nil, err

@@ -28,7 +28,7 @@ const (
 type settings struct {
 	chat.Settings
 	Seed        *int64 `json:"seed,omitzero" jsonschema:"The seed for sampling."`
-	ToolCalling string `json:"tool_calling,omitzero" jsonschema:"native, the default, or prompt for a model that has no tool calls of its own."`
+	ToolCalling string `json:"tool_calling,omitzero" default:"native" jsonschema:"native, the default, or prompt for a model that has no tool calls of its own."`
 }
 
 type head struct {
