@@ -76,6 +76,16 @@ func TestSettingsShapeTheRequest(t *testing.T) {
 	}
 }
 
+func TestAMissingPageNamesItsPath(t *testing.T) {
+	provider.Intercept(t, func(*http.Request) *http.Response {
+		return answer(http.StatusNotFound, "text/html", strings.NewReader(strings.Repeat("a long page ", 1000)))
+	})
+	_, failure := providertest.NewSession(t, openai.Factory(), keys, `{"base_url":"http://u:p@127.0.0.1/v2?key=k","model":"m"}`).Ask("hi")
+	if !strings.HasSuffix(failure.Message, "(posted to /v2/chat/completions: check base_url and model)") {
+		t.Error(failure.Message)
+	}
+}
+
 func TestBadSettings(t *testing.T) {
 	for settings, key := range map[string]string{
 		`{"base_url":"localhost:8000"}`:        "base_url",

@@ -167,6 +167,9 @@ func (e *Endpoint) failure(ctx context.Context, err error) *events.Failure {
 	if len(message) > maxMessage {
 		message = message[:maxMessage] + "…"
 	}
+	if failure.Status == http.StatusNotFound || failure.Status == http.StatusMethodNotAllowed {
+		message += fmt.Sprintf(" (posted to %s: check base_url and model)", e.mask.Replace(e.request.URL.EscapedPath()))
+	}
 	failure.Message = strings.ToValidUTF8(message, "\uFFFD")
 	return &failure
 }
