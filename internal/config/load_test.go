@@ -144,6 +144,8 @@ func TestFaults(t *testing.T) {
 		{"plugins:\n  m:\n    use: llm\n    rate_limit: 5", `4: plugins.m.rate_limit: "5" is not a rate`},
 		{"plugins:\n  m:\n    use: written\n    mode: quick", "4: plugins.m.mode: value must be one of 'fast', 'slow'"},
 		{"plugins:\n  m:\n    use: tool\n    parameters:\n      properties:\n        id: {type: strng}", "6: plugins.m.parameters.properties.id.type: not valid in a JSON Schema"},
+		{"plugins:\n  m:\n    use: tool\n    parameters: {id: {type: string}}", `4: plugins.m.parameters: "id" is not a JSON Schema keyword`},
+		{"plugins:\n  m:\n    use: tool\n    parameters: {type: object, city: string}", `4: plugins.m.parameters: "city" is not a JSON Schema keyword`},
 		{"plugins:\n  m:\n    use: tool\n    parameters: {type: string}", `4: plugins.m.parameters.type: must be "object"`},
 		{"plugins:\n  m: {use: llm, enabled: false}\nagents:\n  a: {model: m}", `4: agents.a.model: the model "m" is disabled at reel.yaml:2`},
 		{"agents:\n  a: {system: hi}", `2: agents.a: the key "model" is required`},
@@ -244,5 +246,13 @@ func TestDefault(t *testing.T) {
 		if p := cfg.Plugin(cfg.Agent("default").Model); p.Factory.Manifest.Name != c[1] || !filepath.IsAbs(p.Dir) {
 			t.Errorf("with %s: %+v", c[0], p)
 		}
+	}
+}
+
+func TestSchemasNeedNoProperties(t *testing.T) {
+	for _, parameters := range []string{
+		"{}", "{additionalProperties: {type: string}}", "{$ref: '#/order', order: {type: object}}", "{x-ui: {type: object}, strict: true}",
+	} {
+		files{"reel.yaml": "plugins: {m: {use: tool, parameters: " + parameters + "}}"}.mustLoad(t)
 	}
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"strings"
@@ -96,7 +97,26 @@ func (b *builder) readCommonKeys(p *Plugin, common *node, s *shape) {
 		b.addSchemaError(parameters, path, "not valid in a JSON Schema: ", err)
 	} else if kind := parameters.get("type"); kind != nil && kind.kind == scalarNode && kind.text != "object" {
 		b.add(kind.position, path+".type", `must be "object", since a call's arguments are one`)
+	} else if stray := strayArgument(parameters, p.Parameters); stray != nil {
+		b.add(stray.position, path, "%.80q is not a JSON Schema keyword: arguments go under properties, as in {type: object, properties: {id: {type: string}}}", stray.key)
 	}
+}
+
+// strayArgument finds an argument that is written among a schema's keywords, where it would be ignored.
+// It looks only if the schema describes its arguments in no other way.
+func strayArgument(parameters *node, document jsontext.Value) *node {
+	var s shape
+	if json.Unmarshal(document, &s) != nil || s.Ref != "" || len(s.Properties)+len(s.PatternProperties)+len(s.AllOf)+len(s.AnyOf)+len(s.OneOf) > 0 {
+		return nil
+	}
+	for _, child := range parameters.children {
+		_, unknown := s.Extra[child.key]
+		annotation := strings.HasPrefix(child.key, "x-") || child.key == "example"
+		if kind := cmp.Or(child.get("type"), child); unknown && !annotation && typeNames[kind.text] != "" {
+			return child
+		}
+	}
+	return nil
 }
 
 // addSchemaError places each fault of a failed check at its own line.
