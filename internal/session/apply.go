@@ -113,7 +113,10 @@ func (s *State) applyInTurn(e *events.Event) error {
 		return s.openRequest(e, p)
 	case *events.ModelPartial, *events.ModelResponse, *events.ModelError:
 		return s.applyToRequest(e)
-	case *events.AttemptFailed: // the retry or the result that comes with it changes the state
+	case *events.AttemptFailed: // the retry or the result that comes with it changes the rest
+		if request := s.request(e.Cause); request != nil {
+			turn.charge(request.Model, p.Usage)
+		}
 	case *events.Retry:
 		attempts := s.attempts(e.Cause)
 		if attempts == nil || p.Attempt <= attempts.Attempt {

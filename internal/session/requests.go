@@ -29,6 +29,11 @@ func (s *State) openRequest(e *events.Event, p *events.ModelRequest) error {
 	return nil
 }
 
+func (t *Turn) charge(model string, usage events.Usage) {
+	t.Outcome.Usage.Add(usage)
+	t.Outcome.Spent = t.Outcome.Spent.Plus(events.Spend{Tokens: usage.Input + usage.Output, Cost: t.Agent.FindModel(model).Price.Of(usage)})
+}
+
 func (s *State) applyToRequest(e *events.Event) error {
 	turn, request := s.Turn, s.request(e.Cause)
 	if request == nil {
@@ -39,9 +44,7 @@ func (s *State) applyToRequest(e *events.Event) error {
 		request.Partial = p.Text
 		return nil
 	case *events.ModelResponse:
-		outcome := &turn.Outcome
-		outcome.Usage.Add(p.Usage)
-		outcome.Spent = outcome.Spent.Plus(events.Spend{Tokens: p.Usage.Input + p.Usage.Output, Cost: turn.Agent.FindModel(request.Model).Price.Of(p.Usage)})
+		turn.charge(request.Model, p.Usage)
 		if request.Question != nil {
 			if turn.Answer = (&plugin.Answer{Text: p.Text}); p.Finish == events.FinishLength || p.Finish == events.FinishRefused {
 				turn.Answer.Error = "the answer ended with " + string(p.Finish)
@@ -49,7 +52,7 @@ func (s *State) applyToRequest(e *events.Event) error {
 			break
 		}
 		s.History.add(AssistantMessage(e.Seq, p))
-		turn.Response, outcome.Reply, s.History.Tokens = p, p.Text, p.Usage.Input+p.Usage.Output
+		turn.Response, turn.Outcome.Reply, s.History.Tokens = p, p.Text, p.Usage.Input+p.Usage.Output
 	case *events.ModelError:
 		if request.Question != nil {
 			turn.Answer = &plugin.Answer{Error: p.Error.Message}

@@ -8,6 +8,8 @@ type AttemptFailed struct {
 	Attempt int     `json:"attempt"`
 	Error   Failure `json:"error"`
 	Request Sent    `json:"request,omitzero"`
+	// Usage is what the provider counted for a reply that then failed.
+	Usage Usage `json:"usage,omitzero"`
 	Run
 }
 

@@ -67,7 +67,7 @@ func (r *Report) Payload() events.Payload {
 	case r.Result != nil:
 		return Storable(&events.ToolResult{Content: r.Result.Content, Images: r.Result.Images, IsError: r.Result.IsError, Run: r.Result.Run})
 	case r.Response != nil && r.Response.Size() > events.MaxValue:
-		return &events.AttemptFailed{Attempt: r.Attempt, Request: r.Response.Request, Run: r.Response.Run, Error: events.Failure{
+		return &events.AttemptFailed{Attempt: r.Attempt, Request: r.Response.Request, Usage: r.Response.Usage, Run: r.Response.Run, Error: events.Failure{
 			Kind: events.KindTooLarge, Message: fmt.Sprintf("the response is %v", events.ErrTooLarge),
 		}}
 	case r.Response != nil:

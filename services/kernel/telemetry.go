@@ -109,20 +109,27 @@ func (o *observation) answered(w *watch, e *events.Event) {
 	switch p := e.Payload.(type) {
 	case *events.ModelResponse:
 		o.called(w, "ok", p.Run)
-		o.spent(w, "input", p.Usage.Input)
-		o.spent(w, "output", p.Usage.Output)
-		o.spent(w, "cached", p.Usage.Cached)
+		o.used(w, p.Usage)
 	case *events.ToolResult:
 		o.closed(w, e, p)
 	case *events.CapabilityResult:
 		o.closed(w, e, (*events.ToolResult)(p))
 	case *events.AttemptFailed:
 		o.called(w, "failed", p.Run)
+		if p.Usage != (events.Usage{}) { // a tool gets no series of tokens
+			o.used(w, p.Usage)
+		}
 		o.errors.WithLabelValues(string(w.Kind), w.Name, telemetry.FailureKind(p.Error.Kind)).Inc()
 		if p.StartedAt.IsZero() {
 			o.traceUnrun(w, p)
 		}
 	}
+}
+
+func (o *observation) used(w *watch, usage events.Usage) {
+	o.spent(w, "input", usage.Input)
+	o.spent(w, "output", usage.Output)
+	o.spent(w, "cached", usage.Cached)
 }
 
 // closed counts a call's result. One that the kernel decided on is not an attempt.

@@ -70,7 +70,7 @@ func (s *server) handle(ctx context.Context, job *worker.Job) *protocol.Report {
 	response.Request.Params = job.Redact(response.Request.Params)
 	if err != nil {
 		report := job.Fail(err, run)
-		report.Failed.Request = response.Request
+		report.Failed.Request, report.Failed.Usage = response.Request, response.Usage
 		return report
 	}
 	if response.Run = run; !firstToken.IsZero() {

@@ -37,6 +37,15 @@ func TestAProviderThatIsDownFailsOnlyTheTurn(t *testing.T) {
 	site.Audit()
 }
 
+func TestAFailedAttemptsTokensCount(t *testing.T) {
+	provider := harness.NewProvider(t, func(*harness.Request) harness.Reply {
+		return harness.Reply{Instead: &harness.Answer{Body: `{"usage":{"prompt_tokens":7,"completion_tokens":2},"error":{"message":"gave up"}}`}}
+	})
+	site := newSite(t, harness.With(provider, "retries: 1"))
+	equal(t, "the usage", site.Run("run", "--json", "hello").Expect(1).Turn().Usage, events.Usage{Input: 14, Output: 4})
+	site.Audit()
+}
+
 func TestRetryAfterIsHonoured(t *testing.T) {
 	provider := harness.NewProvider(t, func(r *harness.Request) harness.Reply {
 		if r.Number == 1 {
