@@ -49,3 +49,16 @@ func TestLiveWritesEachReplyOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestATimelineCutsLongMessagesAndCountsOnlyChosenHooks(t *testing.T) {
+	records := []events.Record{
+		{Event: events.Event{Payload: &events.Agent{Hooks: []events.Hook{{Name: "policy"}, {Name: "shrink"}}}}},
+		{Event: events.Event{Payload: &events.UserMessage{Content: strings.Repeat("x", maxDescription) + "the end"}}},
+	}
+	for full, want := range map[bool]string{false: "x… (7 more bytes, which --full shows)\n", true: "xthe end\n"} {
+		var out strings.Builder
+		if Timeline(&out, records, full); !strings.HasSuffix(out.String(), want) || !strings.Contains(out.String(), "1 hook,") {
+			t.Errorf("full is %t: %s", full, strings.ReplaceAll(out.String(), "xx", ""))
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,7 +12,10 @@ import (
 	"github.com/reel/reel/pkg/events"
 )
 
-// Timeline writes one session, an event to a line. Messages are whole; tool payloads are shortened unless full is set.
+// maxDescription is how many characters of an event a timeline shows.
+const maxDescription = 10_000
+
+// Timeline writes one session, an event to a line. Unless full is set, tool payloads are shortened, and very long messages are cut.
 func Timeline(w io.Writer, records []events.Record, full bool) {
 	const indent = "\n                                       "
 	colour := terminal.ColourOf(w)
@@ -23,7 +27,11 @@ func Timeline(w io.Writer, records []events.Record, full bool) {
 		case *events.UserMessage:
 			fmt.Fprintln(w)
 		}
-		text := strings.ReplaceAll(Inert(strings.TrimSpace(describe(e, full))), "\n", indent)
+		description := strings.TrimSpace(describe(e, full))
+		if start := fmt.Sprintf("%.*s", maxDescription, description); !full && len(start) < len(description) {
+			description = fmt.Sprintf("%s… (%s, which --full shows)", start, Count(len(description)-len(start), "more byte"))
+		}
+		text := strings.ReplaceAll(Inert(description), "\n", indent)
 		fmt.Fprintf(w, "%5d %s  %s %s\n", e.Seq, colour.Paint(terminal.Faint, e.Time.Local().Format("15:04:05.000")), eventType(colour, e), text)
 	}
 }
@@ -46,8 +54,10 @@ func describe(e *events.Event, full bool) string {
 		}
 		return join("reel "+p.Extra.Reel, when(p.User != "", "user "+p.User), parent) + prior(p.Prior, short)
 	case *events.Agent:
+		// Every agent has shrink unless it opts out.
+		hooks := len(slices.DeleteFunc(slices.Clone(p.Hooks), func(h events.Hook) bool { return h.Name == "shrink" }))
 		return join(fmt.Sprintf("%s: model %s (%s)", p.Name, p.Model.Plugin, p.Model.Use), Count(len(p.Tools), "tool"),
-			when(len(p.Hooks) > 0, Count(len(p.Hooks), "hook")), when(p.Strategy.Use != "react", "strategy "+p.Strategy.Use)) + when(full, "\n"+p.System)
+			when(hooks > 0, Count(hooks, "hook")), when(p.Strategy.Use != "react", "strategy "+p.Strategy.Use)) + when(full, "\n"+p.System)
 	case *events.UserMessage:
 		return when(p.Mode != "", "("+string(p.Mode)+") ") + withImages(p.Content, p.Images) + brought(p.Steps, short)
 	case *events.Steer:

@@ -100,7 +100,7 @@ func (a *app) importFiles(ctx context.Context, paths []string, name string) erro
 }
 
 func (a *app) importAgent(name string) (*events.Agent, error) {
-	if len(a.configs) == 0 {
+	if a.noConfig() {
 		return transcript.Bare(name), nil
 	}
 	cfg, err := a.loadConfig()

@@ -95,7 +95,17 @@ func (a *app) seeThrough(ctx context.Context, c *client.Client, id string, start
 	if !started {
 		return a.refusal(turn, err)
 	}
+	if err == nil && turn.Status != events.Running {
+		defer a.tellUnfinished(ctx, c, id)
+	}
 	return a.conclude(turn, true, err)
+}
+
+// tellUnfinished says what carries on a turn that the command leaves running, such as a queued message's.
+func (a *app) tellUnfinished(ctx context.Context, c *client.Client, id string) {
+	if latest, err := c.Turn(ctx, id, 0); err == nil && latest.Status == events.Running {
+		fmt.Fprintf(a.err, "Session %s has a turn that is not over. It goes on whenever its config runs, as under reel serve, and reel cancel ends it.\n", id)
+	}
 }
 
 // order sends a command, and does not follow the turn.
@@ -104,6 +114,7 @@ func (a *app) order(ctx context.Context, n *node.Node, order api.Command) error 
 	if err != nil {
 		return a.refusal(outcome.Turn, err)
 	}
+	defer a.tellUnfinished(ctx, n.Client, order.SessionID)
 	if a.json {
 		return a.print(&outcome.Turn)
 	}

@@ -13,6 +13,7 @@ import (
 	"unique"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/backtest"
@@ -43,9 +44,12 @@ and seed, and compares every decision. With --against it does so under a candida
 Models and tools answer from the log: it needs no key, spends no tokens and runs no tool.
 It exits with 1 if any session diverges.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			failing, err := f.check()
+			failing, err := f.check(cmd.Flags())
 			if err != nil {
 				return err
+			}
+			if cmd.Flags().Changed("config") && !f.backtest() {
+				fmt.Fprintln(a.err, "A replay uses each session's recorded definitions, and ignores -c. To try a config, give it with --against.")
 			}
 			backtests, release, err := a.backtests(cmd.Context(), &f)
 			defer release()
@@ -64,7 +68,7 @@ It exits with 1 if any session diverges.`,
 	addSelectionFlags(command)
 	flags := command.Flags()
 	flags.StringArrayVar(&f.against, "against", nil, "a candidate `config` to backtest; repeat to compare several")
-	flags.StringSliceVar(&f.failOn, "fail-on", []string{"decision", "input", "undetermined"}, "the `kinds` of divergence that fail, or none")
+	flags.StringSliceVar(&f.failOn, "fail-on", []string{"decision", "input", "undetermined"}, "in a backtest, the `kinds` of divergence that fail, or none")
 	flags.StringVar(&f.junit, "junit", "", "also write a JUnit report to this `file`")
 	flags.StringVar(&f.html, "html", "", "also write the report, with its diffs, as one self-contained HTML `file`")
 	flags.BoolVar(&f.fleet, "fleet", false, "share the work among the replayers that are running")
@@ -75,10 +79,16 @@ It exits with 1 if any session diverges.`,
 	return command
 }
 
+func (f *replayFlags) backtest() bool { return len(f.against) > 0 || f.live }
+
 // check returns the kinds of divergence that fail. A log that cannot be replayed always does.
-func (f *replayFlags) check() ([]protocol.DivergenceKind, error) {
+func (f *replayFlags) check(given *pflag.FlagSet) ([]protocol.DivergenceKind, error) {
 	switch {
-	case f.fromSnapshot && (len(f.against) > 0 || f.live):
+	case given.Changed("fail-on") && !f.backtest():
+		return nil, usageError("--fail-on is for a backtest: name the config to try with --against")
+	case (given.Changed("max-tokens") || given.Changed("max-cost")) && !f.live:
+		return nil, usageError("--max-tokens and --max-cost go with --live, without which no model is asked")
+	case f.fromSnapshot && f.backtest():
 		return nil, usageError("a backtest needs whole sessions, so it cannot take --from-snapshot")
 	case f.live && f.fleet:
 		return nil, usageError("--live asks models with this process's keys, so it cannot take --fleet")

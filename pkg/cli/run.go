@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -65,6 +66,9 @@ It exits with 1 if the turn fails or is cancelled, and with 3 if it waits for a 
 				if chatting {
 					return (&chat{app: a, client: n.Client, id: id, message: message}).run(ctx)
 				}
+				if len(args) > 0 && !typed {
+					defer a.tellUnread() // by then, a slow writer has had its time
+				}
 				return a.send(ctx, n.Client, id, message, true)
 			})
 		},
@@ -110,6 +114,13 @@ func (a *app) readPrompt() (string, error) {
 	return strings.TrimSuffix(strings.TrimSuffix(string(data), "\n"), "\r"), err
 }
 
+// tellUnread points out input that a prompt has displaced. To read it could block, or take it from a script's loop.
+func (a *app) tellUnread() {
+	if hasUnread(a.in) {
+		fmt.Fprintln(a.err, "Standard input was not sent, since there is a prompt. To send both, pipe them in together and give no prompt.")
+	}
+}
+
 func (a *app) send(ctx context.Context, c *client.Client, id string, message client.Message, named bool) error {
 	span := traceRun(ctx, id)
 	defer span.End()
@@ -118,6 +129,11 @@ func (a *app) send(ctx context.Context, c *client.Client, id string, message cli
 	})
 	if !started {
 		return a.refusal(turn, err)
+	}
+	if err == nil && turn.Status == events.Waiting {
+		if current, err := c.Turn(ctx, id, 0); err == nil && current.Message != turn.Message {
+			fmt.Fprintln(a.err, "The message is queued, since the turn ahead of it waits for a person.")
+		}
 	}
 	if err == nil && a.canAsk() {
 		turn, err = a.askAbout(ctx, c, turn)

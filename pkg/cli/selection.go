@@ -95,7 +95,9 @@ func (a *app) withSelection(command *cobra.Command, args []string, work func([]s
 	switch {
 	case err != nil:
 		return err
-	case all == (len(args) > 0):
+	case all && len(args) > 0:
+		return usageError("--all picks every stored session, so it cannot take %.80q too: give one or the other", args[0])
+	case !all && len(args) == 0:
 		return usageError("name sessions or files, or else give --all")
 	case filtered && !all:
 		return usageError("filters go with --all")

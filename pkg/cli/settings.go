@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -74,8 +75,16 @@ func (s *settings) checkAuth(secrets *secret.Set) (err error) {
 	return nil
 }
 
+// noConfig reports whether there is no config file, and points out one that was probably meant.
+func (a *app) noConfig() bool {
+	if _, err := os.Stat("reel.yml"); err == nil && len(a.configs) == 0 {
+		fmt.Fprintln(a.err, "reel.yml is not read: rename it to reel.yaml, or give -c reel.yml.")
+	}
+	return len(a.configs) == 0
+}
+
 func (a *app) loadConfig() (*config.Config, error) {
-	if len(a.configs) == 0 {
+	if a.noConfig() {
 		return config.Default(a.factories, os.Getenv)
 	}
 	return config.Load(a.configs, a.factories)

@@ -43,7 +43,7 @@ func (a *app) showCommand() *cobra.Command {
 	}
 	command.Flags().Uint64Var(&request, "request", 0, "print only the body that was sent for the model_request with this `seq`")
 	command.Flags().StringVar(&only, "session", "", "the `id` of one session in the file")
-	command.Flags().BoolVar(&full, "full", false, "do not shorten arguments, results and reasoning")
+	command.Flags().BoolVar(&full, "full", false, "do not shorten messages, arguments, results and reasoning")
 	return command
 }
 
