@@ -135,15 +135,6 @@ func TestAChangeOfModelShowsBothSidesAndNoSecret(t *testing.T) {
 	}
 }
 
-func TestADigestOfTheSettingsAsWrittenStillMatches(t *testing.T) {
-	cfg := load(t, shop, brain("temperature: 1.0"))
-	log := record(t, cfg)
-	log[1].Payload.(*events.Agent).Model.Digest = cfg.Plugin("brain").WrittenDigest()
-	if got := run(t, log, cfg, nil); got != "identical" {
-		t.Error(got)
-	}
-}
-
 func TestWhatACandidateChanges(t *testing.T) {
 	const otherModel = "input at model_request: the model or its settings changed"
 	const spare = "plugins: {spare: {use: http, url: u, description: Spare.}}\n"

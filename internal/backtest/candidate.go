@@ -24,8 +24,6 @@ type Candidate struct {
 	Offers map[string]protocol.Offer `json:"offers"`
 	// Digests fingerprints each plugin's settings.
 	Digests map[string]string `json:"digests"`
-	// Written holds the digests that older logs have for the same settings.
-	Written map[string]string `json:"written"`
 	// Gists holds what may be shown of each model's settings.
 	Gists map[string]map[string]string `json:"gists"`
 }
@@ -34,13 +32,13 @@ type Candidate struct {
 func NewCandidate(name string, cfg *config.Config) *Candidate {
 	c := &Candidate{
 		Name: name, Agents: cfg.Agents, Offers: map[string]protocol.Offer{},
-		Digests: map[string]string{}, Written: map[string]string{}, Gists: map[string]map[string]string{},
+		Digests: map[string]string{}, Gists: map[string]map[string]string{},
 	}
 	for _, p := range cfg.Plugins {
 		if offer, ok := agent.Described(cfg, p.Address()); ok && p.Address().Kind != plugin.KindMemory {
 			c.Offers[p.Name] = offer
 		}
-		if c.Digests[p.Name], c.Written[p.Name] = p.Digest(), p.WrittenDigest(); p.Address().Kind == plugin.KindModel {
+		if c.Digests[p.Name] = p.Digest(); p.Address().Kind == plugin.KindModel {
 			c.Gists[p.Name] = p.Gist()
 		}
 	}
@@ -49,7 +47,7 @@ func NewCandidate(name string, cfg *config.Config) *Candidate {
 
 // changes reports whether a plugin's settings are known to differ from those with the recorded digest.
 func (c *Candidate) changes(name, recorded string) bool {
-	return recorded != "" && c.Digests[name] != "" && recorded != c.Digests[name] && recorded != c.Written[name]
+	return recorded != "" && c.Digests[name] != "" && recorded != c.Digests[name]
 }
 
 // define returns the definition that the candidate gives the agent of a recorded one.

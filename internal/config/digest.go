@@ -17,23 +17,18 @@ var transportKeys = []string{"base_url", "api_key", "headers", "stream"}
 
 // Digest fingerprints the settings that shape what a model, hook or strategy answers, however they are spelt, so that
 // a backtest notices when they change. It covers no secret, and is "" for a tool, whose description says it all.
-func (p *Plugin) Digest() string { return p.digest(p.canonical(p.shaping(), p.schema.Shape)) }
-
-// WrittenDigest is Digest over the settings as they are spelt, which is what older logs hold.
-func (p *Plugin) WrittenDigest() string { return p.digest(p.shaping()) }
-
-func (p *Plugin) digest(settings *node) string {
+func (p *Plugin) Digest() string {
 	if p.Factory.Manifest.Kind == plugin.KindTool {
 		return ""
 	}
-	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(p.Factory.Manifest.Name+settings.outline())))
+	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(p.Factory.Manifest.Name+p.shaping().outline())))
 }
 
 // Gist returns the settings behind Digest for a report. Text may hold a secret that nothing marks,
 // so it shows only numbers, switches, the model's name and its effort, and "…" for any other value.
 func (p *Plugin) Gist() map[string]string {
 	gist := map[string]string{}
-	for _, setting := range p.canonical(p.shaping(), p.schema.Shape).children {
+	for _, setting := range p.shaping().children {
 		value := scalarJSON(setting.text, setting.plain, p.schema.Shape.Properties[setting.key])
 		named := setting.key == "model" || setting.key == "reasoning_effort"
 		if gist[setting.key] = "…"; setting.kind == scalarNode && !looksSecret(setting.key) && (named || value.Kind() != '"') {
@@ -44,10 +39,10 @@ func (p *Plugin) Gist() map[string]string {
 }
 
 func (p *Plugin) shaping() *node {
-	return p.settings.filter(func(key string) bool {
+	return p.canonical(p.settings.filter(func(key string) bool {
 		setting := p.schema.Shape.Properties[key]
 		return !slices.Contains(transportKeys, key) && (setting == nil || !setting.WriteOnly)
-	})
+	}), p.schema.Shape)
 }
 
 // canonical returns a value in one spelling, without the keys that are unset or have their default. Variables stay as written.

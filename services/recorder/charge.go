@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"cmp"
 	"math"
 	"reflect"
 	"slices"
@@ -53,15 +54,15 @@ func (row *row) noteCharge(e *events.Event) {
 		}
 		return
 	case *events.ModelResponse:
-		c.Model, c.ModelCalls = turn.answeredBy(p), 1
-		c.Input, c.Output, c.Cached = p.Usage.Input, p.Usage.Output, p.Usage.Cached
-		c.Cost = row.Rates.price(max(turn.Message, row.Fork), turn.Agent, c.Model.Plugin).Of(p.Usage)
-		if turn.Uncounted && turn.Aside == "" {
+		if c.ModelCalls = 1; turn.Uncounted && turn.Aside == "" {
 			c.Turns = 1
 		}
-		spent := protocol.Tally{Usage: row.Summary.Usage, Cost: row.Summary.Cost}
-		spent.Add(c.tally())
-		row.Summary.Usage, row.Summary.Cost = spent.Usage, spent.Cost
+		row.spend(&c, turn.answeredBy(p), p.Usage)
+	case *events.AttemptFailed:
+		if p.Usage == (events.Usage{}) {
+			return
+		}
+		row.spend(&c, model{Plugin: cmp.Or(turn.Aside, turn.Model.Plugin)}, p.Usage)
 	case *events.ToolCall:
 		c.ToolCalls = 1
 	case *events.TurnEnd:
@@ -73,6 +74,15 @@ func (row *row) noteCharge(e *events.Event) {
 	}
 	row.charges = append(row.charges, c)
 	row.noteCell(c)
+}
+
+// spend puts a model's tokens on a charge, and on the session's summary.
+func (row *row) spend(c *charge, by model, usage events.Usage) {
+	c.Model, c.Input, c.Output, c.Cached = by, usage.Input, usage.Output, usage.Cached
+	c.Cost = row.Rates.price(max(row.Turn.Message, row.Fork), row.Turn.Agent, by.Plugin).Of(usage)
+	spent := protocol.Tally{Usage: row.Summary.Usage, Cost: row.Summary.Cost}
+	spent.Add(c.tally())
+	row.Summary.Usage, row.Summary.Cost = spent.Usage, spent.Cost
 }
 
 // rates is every change to a price in a session, oldest first. A queued message keeps the definition that it came with.

@@ -43,6 +43,13 @@ func TestAFailedAttemptsTokensCount(t *testing.T) {
 	})
 	site := newSite(t, harness.With(provider, "retries: 1"))
 	equal(t, "the usage", site.Run("run", "--json", "hello").Expect(1).Turn().Usage, events.Usage{Input: 14, Output: 4})
+	var report struct {
+		Total struct {
+			Usage events.Usage `json:"usage"`
+		} `json:"total"`
+	}
+	site.Run("usage", "--json").Expect(0).Decode(&report)
+	equal(t, "the report's usage", report.Total.Usage, events.Usage{Input: 14, Output: 4})
 	site.Audit()
 }
 
