@@ -46,15 +46,20 @@ func (a *app) askAbout(ctx context.Context, c *client.Client, turn protocol.Turn
 func (a *app) askVerdict(ctx context.Context, call protocol.PendingCall) (*events.Approval, error) {
 	fmt.Fprintln(a.err, render.Paint(a.err, terminal.Yellow, render.Pending(call)))
 	for {
-		line, err := a.prompt(ctx, render.Paint(a.err, terminal.Bold, "Run it? ")+"yes, no [REASON] or later: ", nil)
+		line, err := a.keyboard().Ask(ctx, render.Paint(a.err, terminal.Bold, "Run it? ")+"yes, no [REASON] or later: ")
 		word, reason, _ := strings.Cut(strings.TrimSpace(line), " ")
 		switch word = strings.ToLower(strings.TrimRight(word, ",.:")); {
 		case err != nil, word == "l", word == "later":
 			return nil, err
-		case (word == "y" || word == "yes") && reason == "": // "yes, but only 50" is no approval of this call
-			return &events.Approval{Approved: true, Key: client.NewKey()}, nil
+		case word == "y", word == "yes":
+			if reason == "" {
+				return &events.Approval{Approved: true, Key: client.NewKey()}, nil
+			}
+			fmt.Fprintln(a.err, "A yes runs the call exactly as shown, so it must stand alone. For another call, answer no and say what you want: the model reads that.")
 		case word == "n" || word == "no":
 			return &events.Approval{Reason: strings.TrimSpace(reason), Key: client.NewKey()}, nil
+		default:
+			fmt.Fprintln(a.err, "The call still waits. Answer yes, no or later.")
 		}
 	}
 }

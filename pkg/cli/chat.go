@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/reel/reel/internal/client"
@@ -18,6 +19,9 @@ Ctrl-C stops a turn, or clears what you have typed. Ctrl-D ends the chat.
   /new    start a new session
   /exit   end the chat`
 
+// chatCommand matches what is meant as a command, which a path such as /etc/hosts is not.
+var chatCommand = regexp.MustCompile(`^/[\pL?-]*(\s|$)`)
+
 // chat is a conversation at a terminal.
 type chat struct {
 	*app
@@ -30,12 +34,13 @@ type chat struct {
 }
 
 func (c *chat) run(ctx context.Context) error {
+	defer c.keyboard().Mute()()
 	c.say("Session %s. /help lists the keys, and Ctrl-D ends the chat.", c.id)
 	err := c.resume(ctx)
 	for err == nil || errors.Is(err, exitFailed) { // a turn that failed has said so
 		fmt.Fprintln(c.err)
-		text, readErr := c.prompt(ctx, render.Paint(c.err, terminal.Bold.And(terminal.Blue), "> "), c.history)
-		switch text = strings.TrimSpace(text); {
+		typed, readErr := c.keyboard().Read(ctx, render.Paint(c.err, terminal.Bold.And(terminal.Blue), "> "), c.history)
+		switch text := strings.TrimSpace(typed); {
 		case errors.Is(readErr, io.EOF), errors.Is(readErr, errInterrupted), ctx.Err() != nil, text == "/exit", text == "/quit":
 			return nil
 		case readErr != nil:
@@ -46,6 +51,9 @@ func (c *chat) run(ctx context.Context) error {
 		case text == "/new":
 			c.id = client.NewSessionID()
 			c.say("Session %s.", c.id)
+		case chatCommand.MatchString(typed):
+			c.history = append(c.history, text)
+			c.say("That was not sent. The commands are /new, /help and /exit. To send it as a message, put a space before it.")
 		default:
 			err = c.turn(ctx, text)
 		}
@@ -105,10 +113,10 @@ func (a *app) catchInterrupt(ctx context.Context) (_ context.Context, release fu
 	}
 }
 
-// prompt reads a text from the terminal.
-func (a *app) prompt(ctx context.Context, prompt string, history []string) (string, error) {
+// keyboard returns the terminal's one reader.
+func (a *app) keyboard() *terminal.Editor {
 	if a.editor == nil {
 		a.editor = terminal.NewEditor(a.in, a.err)
 	}
-	return a.editor.Read(ctx, prompt, history)
+	return a.editor
 }

@@ -131,7 +131,7 @@ func (a *app) confirmErasure(ctx context.Context, sessions int) error {
 	if !a.canAsk() {
 		return usageError("nothing was erased: there is no terminal to ask on, so give --yes")
 	}
-	answer, _ := a.prompt(ctx, fmt.Sprintf("Erase %s for good? yes or no: ", render.Count(sessions, "session")), nil)
+	answer, _ := a.keyboard().Ask(ctx, fmt.Sprintf("Erase %s for good? yes or no: ", render.Count(sessions, "session")))
 	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
 		return errors.New("nothing was erased")
 	}

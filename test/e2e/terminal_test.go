@@ -106,6 +106,32 @@ func TestAChatOutlivesCtrlCAndAsksInPlace(t *testing.T) {
 	s.end(0)
 }
 
+func TestWhatIsTypedAheadAnswersNoQuestion(t *testing.T) {
+	for term, prompt := range map[string]string{"xterm": "\x1b[?2004h", "dumb": "> "} {
+		t.Run(term, func(t *testing.T) {
+			gate, pay := harness.NewGate(t), harness.NewTool(t, "pay", harness.Returns("paid"))
+			model := harness.NewProvider(t, func(r *harness.Request) harness.Reply {
+				gate.Pass(r.Context)
+				return harness.Obey(r)
+			})
+			site := newSite(t, model, pay)
+			site.Env = append(site.Env, "TERM="+term)
+			site.Write("reel.yaml", harness.Config(model, pay)+"    approve: [pay]\n")
+			s := onScreen(t, site, "run", "--session", "s")
+			s.see("/hlep\r", prompt)
+			s.see("call pay {}\ry\r", "That was not sent", prompt)
+			gate.Await(1)
+			s.see("y\runfinished")
+			gate.Open()
+			s.see("yes but only half\r", "was dropped", "Run it?")
+			s.see("later\r", "must stand alone", "Run it?")
+			shown := s.end(3)
+			equal(t, "calls of the tool", pay.Count(), 0)
+			equal(t, "keys echoed during the turn", term != "dumb" && strings.Contains(shown, "unfinished"), false)
+		})
+	}
+}
+
 func TestAChatOutlivesARefusal(t *testing.T) {
 	const prompt = "\x1b[?2004h"
 	site := newSite(t, obedient(t))
