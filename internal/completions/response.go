@@ -16,8 +16,11 @@ type Head struct {
 	SessionID string `json:"session_id" jsonschema:"The session that records the call."`
 }
 
+// IDPrefix and the id of its session make the id of a completion.
+const IDPrefix = "chatcmpl-"
+
 func newHead(object, session, agent string) Head {
-	return Head{ID: "chatcmpl-" + session, Object: object, Created: time.Now().Unix(), Model: agent, SessionID: session}
+	return Head{ID: IDPrefix + session, Object: object, Created: time.Now().Unix(), Model: agent, SessionID: session}
 }
 
 // ChatCompletion is a whole answer.

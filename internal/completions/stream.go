@@ -19,9 +19,16 @@ type Stream struct {
 	// open is the request whose response is part of the answer, if there is one.
 	open uint64
 	// drafts says that a response may yet be rejected, so only the turn's reply is sent.
-	drafts bool
-	begun  bool
+	drafts         bool
+	begun, resumed bool
+	// closed is the last of the closing chunks that the client has. They add no text, so it tells their ids apart.
+	closed closing
 }
+
+// closing is a chunk that follows the text, as the suffix of its id.
+type closing string
+
+const finishChunk, usageChunk closing = ".finish", ".usage"
 
 // NewStream starts the stream of a session.
 func NewStream(session, agent string) *Stream {
@@ -33,7 +40,7 @@ const idFormat = "%s %d-%x %d-%x"
 // ID says all that another gateway needs to go on from here.
 func (s *Stream) ID() string {
 	id := fmt.Sprintf(idFormat, s.head.SessionID, s.text.sent, s.text.sum, s.reasoning.sent, s.reasoning.sum)
-	return strings.ReplaceAll(id, " ", ".")
+	return strings.ReplaceAll(id, " ", ".") + string(s.closed)
 }
 
 // Resume starts a stream after the chunk with that id.
@@ -42,7 +49,12 @@ func Resume(id, agent string) (*Stream, error) {
 	var text, reasoning strand
 	_, err := fmt.Sscanf(strings.ReplaceAll(id, ".", " "), idFormat, &session, &text.sent, &text.sum, &reasoning.sent, &reasoning.sum)
 	s := NewStream(session, agent)
-	if s.text, s.reasoning, s.begun = text, reasoning, true; err != nil || s.ID() != id || min(text.sent, reasoning.sent) < 0 {
+	for _, closed := range []closing{finishChunk, usageChunk} {
+		if strings.HasSuffix(id, string(closed)) {
+			s.closed = closed
+		}
+	}
+	if s.text, s.reasoning, s.begun, s.resumed = text, reasoning, true, true; err != nil || s.ID() != id || min(text.sent, reasoning.sent) < 0 {
 		return nil, protocol.Errorf(protocol.CodeInvalid, "%.200q is not the id of a chunk", id)
 	}
 	return s, nil
@@ -55,6 +67,9 @@ func (s *Stream) SessionID() string { return s.head.SessionID }
 func (s *Stream) Next(update client.Update) (*ChatChunk, error) {
 	switch {
 	case update.Event != nil:
+		if start, ok := update.Event.Payload.(*events.TurnStart); ok && s.resumed && start.Agent != s.head.Model {
+			return nil, protocol.Errorf(protocol.CodeInvalid, "Last-Event-ID is from a call of the model %q, not %q", start.Agent, s.head.Model)
+		}
 		s.take(&update.Event.Event)
 	case update.Retract != 0:
 		s.retract()
@@ -135,11 +150,21 @@ func (s *Stream) Last(turn *protocol.Turn) (*ChatChunk, error) {
 	return s.unsent()
 }
 
-// Finish returns the chunk that says why the answer ends.
-func (s *Stream) Finish(reason events.Finish) *ChatChunk { return s.chunk(ChunkDelta{}, &reason) }
+// Finish returns the chunk that says why the answer ends, or nil if the client has it.
+func (s *Stream) Finish(reason events.Finish) *ChatChunk {
+	if s.closed != "" {
+		return nil
+	}
+	s.closed = finishChunk
+	return s.chunk(ChunkDelta{}, &reason)
+}
 
-// Usage returns the chunk that stream_options.include_usage asks for.
+// Usage returns the chunk that stream_options.include_usage asks for, or nil if the client has it.
 func (s *Stream) Usage(usage events.Usage) *ChatChunk {
+	if s.closed == usageChunk {
+		return nil
+	}
+	s.closed = usageChunk
 	return &ChatChunk{Head: s.head, Usage: new(usageOf(usage))}
 }
 

@@ -110,3 +110,12 @@ func TestOtherReasoningIsLeftOut(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAStreamResumesOnlyUnderItsOwnModel(t *testing.T) {
+	for model, refused := range map[string]bool{"a": false, "b": true} {
+		stream, _ := Resume(NewStream("s", "a").ID(), model)
+		if _, err := stream.Next(logged(4, 3, &events.TurnStart{Agent: "a"})); protocol.Is(err, protocol.CodeInvalid) != refused {
+			t.Errorf("as %s: got %v", model, err)
+		}
+	}
+}

@@ -99,6 +99,7 @@ func (w *chunkWriter) end(turn *protocol.Turn) error {
 	if err != nil {
 		return err
 	}
+	w.begin() // a client that resumes may lack nothing but the last line
 	if w.emit(w.Finish(reason)); w.body.StreamOptions.IncludeUsage {
 		w.emit(w.Usage(turn.Usage))
 	}
@@ -108,13 +109,14 @@ func (w *chunkWriter) end(turn *protocol.Turn) error {
 
 // write sends the chunk, if there is one, and passes on the error.
 func (w *chunkWriter) write(chunk *completions.ChatChunk, err error) error {
-	if chunk != nil {
-		w.emit(chunk)
-	}
+	w.emit(chunk)
 	return err
 }
 
 func (w *chunkWriter) emit(chunk *completions.ChatChunk) {
+	if chunk == nil {
+		return
+	}
 	w.begin()
 	_, _ = fmt.Fprintf(w.w, "id: %s\n", w.ID())
 	writeData(w.w, chunk)

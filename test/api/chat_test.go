@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -182,4 +183,24 @@ func TestAStreamHasEachStep(t *testing.T) {
 	}
 	s.do(chat, saying("hi", `, "stream": true`), "Last-Event-ID: 5").want(t, http.StatusBadRequest, "not the id of a chunk")
 	s.do(chat, saying("hi", `, "stream": true`), "Last-Event-ID: gone.0-0.0-0").want(t, http.StatusNotFound)
+}
+
+func TestAStreamResumesAfterEachOfItsChunks(t *testing.T) {
+	s := newSite(t)
+	idsAfter := func(id string) (ids []string) {
+		response := s.open(s.server, chat, saying("announce", `, "stream": true, "stream_options": {"include_usage": true}`), "Last-Event-ID: "+id)
+		defer response.Body.Close()
+		for lines := bufio.NewScanner(response.Body); lines.Scan(); {
+			if id, ok := strings.CutPrefix(lines.Text(), "id: "); ok {
+				ids = append(ids, id)
+			}
+		}
+		return ids
+	}
+	all := idsAfter("")
+	for i := len(all) - 3; i < len(all); i++ { // the last text, the finish and the usage
+		if got := idsAfter(all[i]); !slices.Equal(got, all[i+1:]) || slices.Contains(got, all[i]) {
+			t.Errorf("after %s came %q, of %q", all[i], got, all)
+		}
+	}
 }
