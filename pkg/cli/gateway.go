@@ -36,7 +36,7 @@ func (a *app) mountGateway(ctx context.Context, mux *http.ServeMux, address *net
 	for _, token := range tokens {
 		a.secrets.Add(token.Secret)
 	}
-	mux.Handle("/v1/", (&gateway.Gateway{
+	mux.Handle("/", (&gateway.Gateway{
 		Client: n.Client, Tokens: tokens, Logger: logger, Closing: ctx, Agents: n.Agents, Members: n.Roster.Members, RequestBody: n.RequestBody,
 	}).Handler())
 	mux.Handle(console.Path, (&console.Console{

@@ -11,8 +11,8 @@ import (
 	"github.com/reel/reel/internal/node"
 )
 
-// probes returns a mux with the health and readiness checks. Until there is a node, it refuses all else as starting.
-func probes(ctx context.Context, serving *atomic.Pointer[node.Node]) *http.ServeMux {
+// probes returns a mux with the health and readiness checks. All else goes to rest, or until there is a node is refused as starting.
+func probes(ctx context.Context, serving *atomic.Pointer[node.Node], rest http.Handler) *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
@@ -30,7 +30,7 @@ func probes(ctx context.Context, serving *atomic.Pointer[node.Node]) *http.Serve
 	})
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		if serving.Load() != nil {
-			http.NotFound(w, r)
+			rest.ServeHTTP(w, r)
 			return
 		}
 		w.Header().Set("Retry-After", "1")

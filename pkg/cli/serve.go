@@ -90,7 +90,8 @@ func (a *app) serve(ctx context.Context, address string, opts node.Options) erro
 	}
 	// The probes answer from the start, since NATS may take a while to appear.
 	var serving atomic.Pointer[node.Node]
-	mux := probes(ctx, &serving)
+	pages := http.NewServeMux()
+	mux := probes(ctx, &serving, pages)
 	registry := metrics.NewRegistry()
 	opts.Metrics = registry
 	requests, cutRequests := context.WithCancel(context.Background())
@@ -109,7 +110,7 @@ func (a *app) serve(ctx context.Context, address string, opts node.Options) erro
 	}
 	defer n.Stop(a.impatient)
 	if slices.Contains(opts.Services, gateway.Name) {
-		if err := a.mountGateway(ctx, mux, listener.Addr().(*net.TCPAddr), n, opts.Logger); err != nil {
+		if err := a.mountGateway(ctx, pages, listener.Addr().(*net.TCPAddr), n, opts.Logger); err != nil {
 			return err
 		}
 	}

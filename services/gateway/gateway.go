@@ -49,14 +49,8 @@ func (g *Gateway) Handler() http.Handler {
 			}
 		})
 	}
-	mux.HandleFunc("/", g.notFound)
+	mux.HandleFunc("/", g.notFound(mux))
 	return mux
-}
-
-func (g *Gateway) notFound(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	_, err := g.authorize(r, access.AllRoles)
-	g.fail(w, r, cmp.Or(err, protocol.Errorf(protocol.CodeNotFound, "there is no %s %.200s", r.Method, r.URL.EscapedPath())), false)
 }
 
 func statusOf(err error) int { return chatError(err).Status }
