@@ -19,6 +19,7 @@ import (
 var markup = sync.OnceValue(func() renderer.Renderer {
 	return renderer.NewRenderer(htmlrenderer.WithHardWraps(), renderer.WithNodeRenderers(
 		util.Prioritized(links{}, 0),
+		util.Prioritized(extension.NewTaskCheckBoxHTMLRenderer(), 500),
 		util.Prioritized(extension.NewStrikethroughHTMLRenderer(), 500),
 		util.Prioritized(extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), 500),
 		util.Prioritized(htmlrenderer.NewRenderer(), 1000),
@@ -29,7 +30,7 @@ var markup = sync.OnceValue(func() renderer.Renderer {
 func markdownHTML(text string) (_ string, ok bool) {
 	source := []byte(render.Inert(text))
 	var page strings.Builder
-	if root := markdown.Parse(source); root == nil || markup().Render(&page, source, root) != nil {
+	if root := markdown.ParseWhole(source); root == nil || markup().Render(&page, source, root) != nil {
 		return "", false
 	}
 	return render.Inert(page.String()), true // an entity such as &#x202e; has become its character by now
@@ -42,6 +43,15 @@ func (l links) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 	for _, kind := range []ast.NodeKind{ast.KindLink, ast.KindImage, ast.KindAutoLink} {
 		r.Register(kind, l.render)
 	}
+	r.Register(ast.KindLinkReferenceDefinition, l.renderDefinition)
+}
+
+// renderDefinition shows what Markdown would hide, since any words can be written in that form.
+func (links) renderDefinition(w util.BufWriter, source []byte, node ast.Node, entering bool) (_ ast.WalkStatus, err error) {
+	if entering {
+		_, err = w.WriteString(`<p class="muted">` + html.EscapeString(string(node.Lines().Value(source))) + "</p>")
+	}
+	return ast.WalkSkipChildren, err
 }
 
 func (links) render(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {

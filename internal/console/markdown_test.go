@@ -33,6 +33,10 @@ func TestMarkdown(t *testing.T) {
 		"[a](data:text/html;base64,PGI+)": `<a title="data:text/html;base64,PGI+">a</a>`,
 		"\x1b[31m \u202eexe.txt":          "␛[31m \ufffdexe.txt",
 		"&#27;[31m &#x202e;exe.txt":       "␛[31m \ufffdexe.txt",
+		"- [x] a\n- [ ] b":                `<input checked="" disabled="" type="checkbox"> a`,
+		"[a][1]\n\n[1]: http://b.example": `href="http://b.example"` + outward + ">a</a>",
+		"[a]\n\n[a]: javascript:x":        `<a title="javascript:x">a</a>`,
+		"[note]: # (a <secret>)":          "[note]: # (a &lt;secret&gt;)",
 		"~~a~~\r\nb":                      "<del>a</del><br>\nb",
 		"```\"><b onclick=x>\nhello\n```": `class="language-&quot;&gt;&lt;b"`,
 	} {
@@ -44,13 +48,14 @@ func TestMarkdown(t *testing.T) {
 
 // explosive holds Markdown whose cost grows by the square of its length.
 var explosive = map[string]string{
-	"table":      strings.Repeat("|a", 2000) + "\n" + strings.Repeat("|-", 2000) + "\n" + strings.Repeat("a\n", 2000),
-	"references": "[a]: https://example.com/" + strings.Repeat("a", 8000) + "\n\n" + strings.Repeat("[a] ", 4000),
-	"quotes":     strings.Repeat(">", maxShown),
-	"lists":      strings.Repeat("- ", maxShown/2-1) + "a",
-	"links":      strings.Repeat("[a](", maxShown/4),
-	"emphasis":   strings.Repeat("*a_ ", maxShown/4),
-	"brackets":   strings.Repeat("[", maxShown/2) + strings.Repeat("]", maxShown/2),
+	"table":             strings.Repeat("|a", 2000) + "\n" + strings.Repeat("|-", 2000) + "\n" + strings.Repeat("a\n", 2000),
+	"references":        "[a]: https://example.com/" + strings.Repeat("a", 8000) + "\n\n" + strings.Repeat("[a] ", 4000),
+	"spread references": "[a]: https://example.com/" + strings.Repeat("a", 8000) + strings.Repeat("\n\n[a]", 4000),
+	"quotes":            strings.Repeat(">", maxShown),
+	"lists":             strings.Repeat("- ", maxShown/2-1) + "a",
+	"links":             strings.Repeat("[a](", maxShown/4),
+	"emphasis":          strings.Repeat("*a_ ", maxShown/4),
+	"brackets":          strings.Repeat("[", maxShown/2) + strings.Repeat("]", maxShown/2),
 }
 
 func TestExplosiveMarkdownStaysSmall(t *testing.T) {

@@ -19,31 +19,46 @@ import (
 // Drawing a line costs more with each block that it lies in, and with each column of its table.
 const maxDepth, maxColumns = 32, 64
 
-// Parse returns a text's tree, or nil if it is too costly.
-func Parse(source []byte) ast.Node {
+// Each reference to a link repeats its address, so together they may be longer than the text.
+const maxLinkGrowth = 4
+
+// Parse returns a text's tree, or nil if it is too costly. No block depends on another, so
+// they can be drawn one by one: references to links and their definitions stay text.
+func Parse(source []byte) ast.Node { return parse(byBlocks(), source) }
+
+// ParseWhole is Parse for a text that is drawn at once, in which a link may be defined anywhere.
+func ParseWhole(source []byte) ast.Node { return parse(whole(), source) }
+
+func parse(p parser.Parser, source []byte) ast.Node {
 	if !affordable(source) {
 		return nil
 	}
-	root := dialect().Parse(text.NewReader(source))
-	if !drawable(root, 0) {
+	root := p.Parse(text.NewReader(source))
+	if !drawable(root, 0) || linkBytes(root) > maxLinkGrowth*len(source) {
 		return nil
 	}
 	return root
 }
 
-// dialect knows neither HTML nor the definitions of links, so both stay text, and no block depends on another.
-var dialect = sync.OnceValue(func() parser.Parser {
+var (
+	byBlocks = sync.OnceValue(func() parser.Parser { return dialect() })
+	whole    = sync.OnceValue(func() parser.Parser { return dialect(parser.DefaultParagraphTransformers()...) })
+)
+
+// dialect knows no HTML, so that stays text.
+func dialect(more ...util.PrioritizedValue) parser.Parser {
 	isHTML := func(p util.PrioritizedValue) bool {
 		return p.Value == parser.NewHTMLBlockParser() || p.Value == parser.NewRawHTMLParser()
 	}
 	return parser.NewParser(
 		parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), isHTML)...),
 		parser.WithInlineParsers(slices.DeleteFunc(parser.DefaultInlineParsers(), isHTML)...),
-		parser.WithInlineParsers(util.Prioritized(extension.NewStrikethroughParser(), 500)),
+		parser.WithInlineParsers(util.Prioritized(extension.NewStrikethroughParser(), 500), util.Prioritized(extension.NewTaskCheckBoxParser(), 0)),
+		parser.WithParagraphTransformers(more...),
 		parser.WithParagraphTransformers(util.Prioritized(extension.NewTableParagraphTransformer(), 200)),
 		parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)),
 	)
-})
+}
 
 // affordable reports whether a text can be parsed in time that is in step with its length. The parser
 // takes time by the square of a paragraph's marks, and fills every short row of a table out with cells.
@@ -75,4 +90,17 @@ func drawable(node ast.Node, depth int) bool {
 		}
 	}
 	return true
+}
+
+func linkBytes(node ast.Node) (n int) {
+	switch link := node.(type) {
+	case *ast.Link:
+		n = len(link.Destination)
+	case *ast.Image:
+		n = len(link.Destination)
+	}
+	for child := node.FirstChild(); child != nil; child = child.NextSibling() {
+		n += linkBytes(child)
+	}
+	return n
 }

@@ -41,6 +41,8 @@ func (p page) spans(spans []span, parent ast.Node, style terminal.Style) []span 
 			marked(node, "~~", terminal.Struck)
 		case *ast.Emphasis:
 			spans = p.spans(spans, node, style.And([]terminal.Style{terminal.Italic, terminal.Bold}[node.Level-1]))
+		case *extast.TaskCheckBox:
+			spans = append(spans, span{style, when(node.IsChecked, "☑ ") + when(!node.IsChecked, "☐ ")})
 		case *ast.AutoLink:
 			spans = append(spans, span{style.And(terminal.Underline), string(node.Label(p.source))})
 		case *ast.Link:
