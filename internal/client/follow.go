@@ -26,6 +26,9 @@ type Update struct {
 
 // Follower watches one session. Events always come from the log, so it misses none.
 type Follower struct {
+	// Midway also passes on the rest of a response whose start was missed. The first of those deltas has an Index above 0.
+	Midway bool
+
 	client *Client
 	id     string
 	inbox  chan *nats.Msg
@@ -135,6 +138,8 @@ func (f *Follower) receive(ctx context.Context, msg *nats.Msg, updates []Update)
 		return updates, err
 	case delta.Index == 0:
 		updates, f.passed = f.retract(updates), 0
+	case f.shown == nil && f.Midway:
+		f.passed = 1
 	case f.shown == nil || f.shown.Nonce != delta.Nonce || f.shown.Index+1 != delta.Index:
 		return updates, err // some were missed: the response will bring the rest
 	}

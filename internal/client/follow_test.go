@@ -39,3 +39,21 @@ func TestABacklogOfDeltasIsJoinedAndNumberedWithoutGaps(t *testing.T) {
 		t.Errorf("got %s, want %s", &got, want)
 	}
 }
+
+func TestOnlyAMidwayFollowerGetsTheRestOfAResponse(t *testing.T) {
+	for midway, want := range map[bool]string{false: "", true: "1 hi"} {
+		f := &Follower{Midway: midway, open: protocol.Ref{SessionID: "s", Seq: 5, Attempt: 1}}
+		var updates []Update
+		for _, index := range []int{7, 8, 10} {
+			data, _ := json.Marshal(&protocol.Delta{Ref: f.open, Index: index, Delta: plugin.Delta{Text: string(rune('a' + index))}})
+			updates, _ = f.receive(t.Context(), &nats.Msg{Data: data}, updates)
+		}
+		var got strings.Builder
+		for _, u := range updates {
+			fmt.Fprintf(&got, "%d %s", u.Delta.Index, u.Delta.Text)
+		}
+		if got.String() != want {
+			t.Errorf("midway %v: got %q, want %q", midway, &got, want)
+		}
+	}
+}
