@@ -63,7 +63,7 @@ func (c *Console) runBacktest(ctx context.Context, v *backtestView) (*protocol.R
 	if err != nil {
 		return nil, protocol.Errorf(protocol.CodeInvalid, "%v", err)
 	}
-	sessions, err := c.Client.List(ctx, filter, v.limit)
+	sessions, err := c.selection(ctx, filter, v.limit)
 	if err != nil {
 		return nil, err
 	}
@@ -93,6 +93,19 @@ func (c *Console) runBacktest(ctx context.Context, v *backtestView) (*protocol.R
 		report.Add(divergences[0])
 	}
 	return report, nil
+}
+
+// selection returns the latest sessions that pass a filter, after the one that its text is the id of.
+func (c *Console) selection(ctx context.Context, filter protocol.Filter, limit int) ([]protocol.Summary, error) {
+	sessions, err := c.Client.List(ctx, filter, limit)
+	if err != nil {
+		return nil, err
+	}
+	n, err := c.lookUp(ctx, filter)
+	if n != nil && !slices.ContainsFunc(sessions, func(s protocol.Summary) bool { return s.SessionID == n.SessionID }) {
+		sessions = slices.Insert(sessions[:min(len(sessions), limit-1)], 0, n.Summary)
+	}
+	return sessions, err
 }
 
 // exampleChanges shows the form of changes, with some that the config would accept.

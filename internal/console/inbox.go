@@ -26,8 +26,8 @@ type tray struct {
 
 type inboxView struct{ approvals, unknown tray }
 
-// list finds the sessions of both trays.
-func (v *inboxView) list(ctx context.Context, c *client.Client) (err error) {
+// load fills both trays.
+func (v *inboxView) load(ctx context.Context, c *client.Client) (err error) {
 	v.approvals.List, err = c.Page(ctx, api.ListRequest{Filter: protocol.Filter{Status: events.Waiting}, After: v.approvals.after, Limit: inboxRows})
 	if err != nil {
 		return err
@@ -35,16 +35,7 @@ func (v *inboxView) list(ctx context.Context, c *client.Client) (err error) {
 	// A child's call is decided through its parent, which waits too.
 	v.approvals.Sessions = slices.DeleteFunc(v.approvals.Sessions, func(s protocol.Summary) bool { return s.Parent != "" })
 	v.unknown.List, err = c.Page(ctx, api.ListRequest{Filter: protocol.Filter{Unknown: true}, After: v.unknown.after, Limit: inboxRows})
-	return err
-}
-
-func (v *inboxView) link() string {
-	return link("inbox", "approvals", v.approvals.after, "unknown", v.unknown.after)
-}
-
-func (c *Console) inbox(w http.ResponseWriter, r *http.Request) error {
-	v := &inboxView{tray{after: r.FormValue("approvals")}, tray{after: r.FormValue("unknown")}}
-	if err := v.list(r.Context(), c.Client); err != nil {
+	if err != nil {
 		return err
 	}
 	var asking errgroup.Group
@@ -52,14 +43,37 @@ func (c *Console) inbox(w http.ResponseWriter, r *http.Request) error {
 		t.turns = make([]protocol.Turn, len(t.Sessions))
 		for i, summary := range t.Sessions {
 			asking.Go(func() (err error) {
-				if t.turns[i], err = c.Client.Turn(r.Context(), summary.SessionID, 0); protocol.Is(err, protocol.CodeCorrupt) {
+				if t.turns[i], err = c.Turn(ctx, summary.SessionID, 0); protocol.Is(err, protocol.CodeCorrupt) {
 					return nil // one damaged log must not hide the others' calls
 				}
 				return err
 			})
 		}
 	}
-	if err := asking.Wait(); err != nil {
+	return asking.Wait()
+}
+
+// calls counts the cards.
+func (v *inboxView) calls() (n int) {
+	for _, turn := range v.approvals.turns {
+		n += len(turn.Pending)
+	}
+	for _, turn := range v.unknown.turns {
+		n += len(turn.Unknown)
+	}
+	return n
+}
+
+// partial reports whether there may be more on later pages.
+func (v *inboxView) partial() bool { return v.approvals.Next+v.unknown.Next != "" }
+
+func (v *inboxView) link() string {
+	return link("inbox", "approvals", v.approvals.after, "unknown", v.unknown.after)
+}
+
+func (c *Console) inbox(w http.ResponseWriter, r *http.Request) error {
+	v := &inboxView{tray{after: r.FormValue("approvals")}, tray{after: r.FormValue("unknown")}}
+	if err := v.load(r.Context(), c.Client); err != nil {
 		return err
 	}
 	return show(w, r, inboxPage(v), nil)
@@ -67,10 +81,10 @@ func (c *Console) inbox(w http.ResponseWriter, r *http.Request) error {
 
 func (c *Console) inboxCount(w http.ResponseWriter, r *http.Request) error {
 	var v inboxView
-	if v.list(r.Context(), c.Client) != nil {
+	if v.load(r.Context(), c.Client) != nil {
 		return nothingNew(w) // the inbox itself will say what is wrong
 	}
-	return show(w, r, inboxBadge(len(v.approvals.Sessions)+len(v.unknown.Sessions), v.approvals.Next+v.unknown.Next != ""), nil)
+	return show(w, r, inboxBadge(v.calls(), v.partial()), nil)
 }
 
 func (c *Console) judge(w http.ResponseWriter, r *http.Request) error {

@@ -66,6 +66,37 @@ func said(e *events.Record) (text string, ok bool) {
 	return "", false
 }
 
+// brought returns the messages in an event that took place before the session, as its caller tells them.
+func brought(e *events.Record) []events.Message {
+	switch p := e.Payload.(type) {
+	case *events.SessionStart:
+		if p.Prior != nil {
+			return p.Prior.Messages
+		}
+	case *events.UserMessage:
+		return p.Steps
+	}
+	return nil
+}
+
+// findable returns all that an event adds to the conversation.
+func findable(e *events.Record) string {
+	text, _ := said(e)
+	texts := []string{text}
+	if start, ok := e.Payload.(*events.SessionStart); ok && start.Prior != nil {
+		texts = append(texts, start.Prior.System)
+	} else if note, ok := e.Payload.(*events.Note); ok {
+		texts = append(texts, note.Content)
+	}
+	for _, m := range brought(e) {
+		texts = append(texts, m.Content)
+		for _, call := range m.Calls {
+			texts = append(texts, call.Arguments)
+		}
+	}
+	return strings.Join(texts, "\n")
+}
+
 // toolName returns the tool that a call or result is of, or "".
 func (s *story) toolName(e *events.Record) string {
 	if call, ok := e.Payload.(*events.ToolCall); ok {
@@ -108,8 +139,7 @@ func gist(e *events.Record) (text string, quiet bool) {
 func (s *story) find(query string) (seqs []uint64) {
 	wanted := strings.Fields(strings.ToLower(strings.ReplaceAll(query, `"`, " ")))
 	for i := 0; i < len(s.records) && len(wanted) > 0; i++ {
-		text, _ := said(&s.records[i])
-		text = strings.ToLower(text)
+		text := strings.ToLower(findable(&s.records[i]))
 		if !slices.ContainsFunc(wanted, func(word string) bool { return !strings.Contains(text, word) }) {
 			seqs = append(seqs, s.records[i].Seq)
 		}

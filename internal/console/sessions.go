@@ -1,15 +1,14 @@
 package console
 
 import (
-	"cmp"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/pkg/plugin"
+	"github.com/reel/reel/pkg/protocol"
 )
 
 const sessionRows = 50
@@ -52,8 +51,7 @@ type sessionsView struct {
 	choices choices
 	after   string
 	list    api.List
-	// named is the link of the session or event whose id was searched for.
-	named   string
+	named   *named
 	problem error
 }
 
@@ -63,11 +61,10 @@ func (c *Console) sessions(w http.ResponseWriter, r *http.Request) error {
 	if request.Filter, v.problem = client.ParseFilter(v.filters.get); v.problem == nil {
 		v.list, v.problem = c.Client.Page(r.Context(), request)
 	}
-	id, seq, _ := strings.Cut(request.Text, ":")
-	if at, err := strconv.ParseUint(cmp.Or(seq, "0"), 10, 64); err == nil && client.CheckID(id) == nil {
-		if list, _ := c.Client.Page(r.Context(), api.ListRequest{Only: []string{id}}); len(list.Sessions) > 0 {
-			v.named = eventLink(id, at)
-		}
+	// An id is found whatever the other filters say, and a failure has shown in the list.
+	v.named, _ = c.lookUp(r.Context(), protocol.Filter{Text: request.Text})
+	if v.named != nil && v.named.exists() && r.Form.Has("open") { // only on Enter: "s4" may be on its way to "s42"
+		return redirect(w, r, eventLink(v.named.SessionID, v.named.seq))
 	}
 	if byHTMX(r) {
 		w.Header().Set("HX-Replace-Url", v.link())

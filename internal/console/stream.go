@@ -19,6 +19,8 @@ const frameEvery = 50 * time.Millisecond
 type draft struct {
 	request         uint64
 	text, reasoning strings.Builder
+	// headless says that the text's start was missed, so the rest cannot be read as Markdown.
+	headless bool
 }
 
 // follow takes in an update, and reports whether the draft looks different for it.
@@ -28,6 +30,12 @@ func (d *draft) follow(update client.Update) (changed bool) {
 	}
 	if delta := update.Delta; delta != nil {
 		changed = changed || delta.Text != "" && d.text.Len() <= maxShown || delta.Reasoning != "" && d.reasoning.Len() <= maxShown
+		if missed := d.request == 0 && delta.Index > 0; missed && delta.Text != "" {
+			d.headless = true
+			d.text.WriteString("…")
+		} else if missed {
+			d.reasoning.WriteString("…")
+		}
 		d.request = delta.Seq
 		d.text.WriteString(delta.Text)
 		d.reasoning.WriteString(delta.Reasoning)
@@ -44,6 +52,7 @@ func (c *Console) stream(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	defer follower.Close()
+	follower.Midway = true
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(c.Closing, cancel)()

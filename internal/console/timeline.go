@@ -88,6 +88,7 @@ func (s *story) timeline(first, last uint64) *timeline {
 		}
 	}
 	t.stack()
+	t.markFailures(s, last)
 	t.space(s.records[first-1 : last])
 	return t
 }
@@ -135,6 +136,24 @@ func (t *timeline) stack() {
 			t.bars[k].strip, t.bars[k].strips = (k-i)%maxStack, min(j-i, maxStack)
 		}
 		i = j
+	}
+}
+
+// markFailures draws each failed attempt over the bar of its request or call.
+func (t *timeline) markFailures(s *story, last uint64) {
+	for seq := t.first; seq <= last; seq++ {
+		e := s.event(seq)
+		failed, ok := e.Payload.(*events.AttemptFailed)
+		if !ok || s.event(e.Cause) == nil {
+			continue
+		}
+		mark, _ := s.bar(s.event(e.Cause)) // for its lane, should it be on an earlier page
+		if i := slices.IndexFunc(t.bars, func(b bar) bool { return b.from == e.Cause }); i >= 0 {
+			mark, t.bars[i].label = t.bars[i], "" // the mark would cover it
+		}
+		mark.from, mark.to, mark.tone, mark.label = seq, seq, tone(e), "failed"
+		mark.title = fmt.Sprintf("Attempt %d failed: %s", failed.Attempt, render.Line(failed.Error.Message, 160))
+		t.bars = append(t.bars, mark)
 	}
 }
 

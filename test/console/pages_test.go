@@ -40,3 +40,23 @@ func TestAForkKeepsAMessageThatWasNotEdited(t *testing.T) {
 		t.Errorf("the list of forks is\n%s", page)
 	}
 }
+
+func TestAnIDLeadsToItsSessionAndNoKeyIsLostThere(t *testing.T) {
+	t.Parallel()
+	server := harness.NewSite(t).Serve("-c", example("support"))
+	server.Ask("s1", "Where is order 1042?")
+	server.Ask("s2", "Where is order 1043?")
+	v := visitAs(t, server, harness.Token)
+	if page := v.expect(http.StatusOK, http.MethodGet, "sessions?open=id&text=s1:999", ""); !strings.Contains(page, "no event 999") || strings.Contains(page, "at=999") {
+		t.Errorf("an event that is not there is offered as\n%s", page)
+	}
+	if page := v.expect(http.StatusOK, http.MethodPost, "backtests", "text=s1"); strings.Contains(page, "No session matches") || !strings.Contains(page, "1 session") {
+		t.Errorf("a backtest of one id says\n%s", page)
+	}
+
+	b := signIn(t, server)
+	b.fill("[name=text]", "chatcmpl-s1:2\r")
+	b.until("document.readyState == 'complete' && location.pathname + location.search == '/console/sessions/s1?at=2'")
+	b.eval("[...'jjjjk5j'].forEach(key => document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true})))") // all before any answer
+	b.until("location.search == '?at=6&tab=json'")
+}

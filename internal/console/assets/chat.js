@@ -56,8 +56,9 @@ function followTheEnd() {
     atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40 || (atEnd && scroller.scrollTop >= top);
     top = scroller.scrollTop;
   });
+  // Scrolling past a settled card would put the next one in its place.
   const follow = () => {
-    if (atEnd) scroller.scrollTop = scroller.scrollHeight;
+    if (atEnd && !scroller.querySelector(".settled")) scroller.scrollTop = scroller.scrollHeight;
   };
   composer?.addEventListener("submit", () => (atEnd = true));
   document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => ctx.sourceElement.closest(".chat") && follow());

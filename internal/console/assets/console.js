@@ -1,5 +1,7 @@
 // What the pages need beyond htmx: refreshing, notices, keys and keeping the selection in view.
 import "./chat.js";
+import "./decisions.js";
+import { stepping } from "./steps.js";
 
 const refreshEvery = 2000;
 
@@ -17,11 +19,6 @@ setInterval(() => {
   const aiming = moved && document.querySelector(".decision button:hover");
   if (!document.hidden && getSelection().isCollapsed && !aiming) refresh();
 }, refreshEvery);
-
-// The second half of a double click would land on the next call, which has moved up by then.
-document.addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest(".decision button")) event.preventDefault();
-});
 
 document.addEventListener("htmx:after:request", ({ detail: { ctx } }) => {
   if (ctx.request.method === "GET") return;
@@ -62,7 +59,7 @@ document.addEventListener("keydown", (event) => {
   const named = (target.closest("#ledger") && { ArrowDown: "j", ArrowUp: "k" }[key]) || key;
   const bound = document.querySelector(`[data-key="${CSS.escape(named)}"]`);
   if (bound?.matches("a")) {
-    bound.click();
+    if (!event.repeat || !stepping()) bound.click(); // a held key must not run on once it is let go
   } else if (bound) {
     bound.focus();
   } else if (key === "j" || key === "k") {

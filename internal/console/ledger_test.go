@@ -1,0 +1,48 @@
+package console
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/reel/reel/pkg/events"
+)
+
+func storyOf(payloads ...events.Payload) *story {
+	s := &story{id: "s"}
+	for i, p := range payloads {
+		s.records = append(s.records, events.Record{Event: events.Event{Seq: uint64(i + 1), Payload: p}})
+	}
+	return s
+}
+
+func TestWhatACallerBroughtIsFoundAndShown(t *testing.T) {
+	s := storyOf(
+		&events.SessionStart{Prior: &events.Prior{System: "Be brief.", Messages: []events.Message{{Role: events.RoleUser, Content: "Order 99887"}}}},
+		&events.UserMessage{Content: "And now?", Steps: []events.Message{
+			{Role: events.RoleAssistant, Calls: []events.Call{{Name: "lookup", Arguments: `{"id":555}`}}}, {Role: events.RoleTool, Content: "shipped"},
+		}},
+	)
+	for query, want := range map[string][]uint64{"99887": {1}, "brief": {1}, "555": {2}, "now shipped": {2}} {
+		if got := s.find(query); !slices.Equal(got, want) {
+			t.Errorf("%q is found at %v, want %v", query, got, want)
+		}
+	}
+	page := rendered(t, thread(s, &draft{}))
+	if before, after, _ := strings.Cut(page, "And now?"); !strings.Contains(before, "99887") || !strings.Contains(after, "shipped") {
+		t.Errorf("the chat is\n%s", page)
+	}
+}
+
+func TestAFailedAttemptIsMarkedOnItsBar(t *testing.T) {
+	s := storyOf(&events.ModelRequest{}, &events.AttemptFailed{Attempt: 1}, &events.Retry{}, &events.ModelResponse{})
+	for i := 1; i < len(s.records); i++ {
+		s.records[i].Cause = 1
+	}
+	for first := uint64(1); first <= 2; first++ { // the request may be on an earlier page
+		bars := s.timeline(first, 4).bars
+		if mark := bars[len(bars)-1]; mark.from != 2 || mark.to != 2 || mark.tone != "bad" || mark.lane != laneModel || mark.strips != 1 {
+			t.Errorf("from %d, the bars are %+v", first, bars)
+		}
+	}
+}
