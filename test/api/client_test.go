@@ -114,7 +114,7 @@ func TestTheClientReadsTheFleet(t *testing.T) {
 	workers, err := reel.Workers(ctx)
 	must(t, err)
 	agents, err := reel.Agents(ctx)
-	if err != nil || usage.Rows[0].Usage.Input != 40 || len(failures) != 1 || workers[0].Name != "kernel" || agents[0].ID != "shop" {
+	if err != nil || usage.Rows[0].Usage.Input != 50 || len(failures) != 1 || workers[0].Name != "kernel" || agents[0].ID != "shop" {
 		t.Errorf("got %+v, %+v, %+v, %+v, %v", usage, failures, workers, agents, err)
 	}
 }
