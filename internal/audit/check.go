@@ -25,6 +25,7 @@ func (l *Ledger) Check(id string, records []events.Record) (found Finding, _ err
 	if err != nil || len(all) == 0 {
 		return found, err
 	}
+	all = withoutReplacedTombstones(all, records)
 	latest := &all[len(all)-1]
 	found.Signed, found.SignedAt = latest.Seq, latest.time()
 
@@ -59,6 +60,18 @@ func (l *Ledger) Check(id string, records []events.Record) (found Finding, _ err
 		found.Short = damage(id, end+1, "it is cut short: it ends at seq %d, and seq %d was signed at %s", end, latest.Seq, latest.when())
 	}
 	return found, nil
+}
+
+// withoutReplacedTombstones leaves out a session's other tombstones if its present one is signed, as after a restore and a second erasure.
+func withoutReplacedTombstones(all []signed, records []events.Record) []signed {
+	if len(records) == 0 || !records[0].IsTombstone() {
+		return all
+	}
+	present := hashBytes(records[0].Hash)
+	if !slices.ContainsFunc(all, func(head signed) bool { return head.Hash == present }) {
+		return all
+	}
+	return slices.DeleteFunc(all, func(head signed) bool { return head.Erased && head.Seq == records[0].Seq && head.Hash != present })
 }
 
 // hashAt returns the hash that the records give to a seq. A tombstone also names that of the event before it.

@@ -139,10 +139,10 @@ func (c *Client) Erase(ctx context.Context, plan []protocol.Summary, actor strin
 			return protocol.Erasure{}, fmt.Errorf("the log is erased, but a recorder may still have a copy: %w", err)
 		}
 	}
-	err = c.finishErasures(ctx, actor)
-	if err == nil {
-		bus.Sleep(ctx, time.Until(allHeard))
-		err = c.awaitClean(ctx, roster, waiting)
+	unfinished := c.finishErasures(ctx, actor)
+	bus.Sleep(ctx, time.Until(allHeard))
+	if err = c.awaitClean(ctx, roster, waiting); err == nil && unfinished != nil {
+		err = fmt.Errorf("this erasure is done, but an earlier one is not: %w", unfinished)
 	}
 	erasure := Outline(plan)
 	erasure.Erased = err == nil
@@ -162,8 +162,11 @@ func (c *Client) latecomers(ctx context.Context, erased []protocol.Summary) ([]p
 // eraseAll names every session in its first command, so that a crash after that cannot leave some of them out.
 func (c *Client) eraseAll(ctx context.Context, ids []string, actor string) error {
 	erase := func(id string, with []string) error {
-		if _, err := c.complete(ctx, api.Command{SessionID: id, Actor: actor, Erase: &api.EraseOrder{With: with}}); err != nil {
+		_, err := c.complete(ctx, api.Command{SessionID: id, Actor: actor, Erase: &api.EraseOrder{With: with}})
+		if protocol.Is(err, protocol.CodeConflict) { // only a kernel that has noted the job says that
 			return fmt.Errorf("session %s is not yet erased, and kernels will keep trying: %w", id, err)
+		} else if err != nil {
+			return fmt.Errorf("session %s is not erased, so repeat the erasure: %w", id, err)
 		}
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/reel/reel/internal/audit"
 	"github.com/reel/reel/pkg/events"
@@ -133,6 +134,21 @@ func TestErasuresAreListedWithWhetherTheyAreSigned(t *testing.T) {
 		t.Errorf("got %+v", e)
 	}
 	expect(t, n.audit(honest, hidden), "1 verified, 1 damaged, 0 partial", "a copy from before its erasure")
+}
+
+func TestASessionMayBeErasedAgainAfterARestore(t *testing.T) {
+	n := newNotary(t)
+	p, log := n.signer(), session(t, "a", "one")
+	p.feed(log)
+	p.feed(erased(t, log))
+	again := erased(t, log)
+	again[0].Time = epoch.Add(time.Hour)
+	line, err := events.Seal(nil, &again[0].Event, log[len(log)-1].Hash)
+	must(t, err)
+	again[0].Line = bytes.TrimSpace(line)
+	expect(t, n.audit(again), "0 verified, 1 damaged, 0 partial", "rewritten")
+	p.feed(again)
+	expect(t, n.audit(again), "1 verified, 0 damaged, 0 partial")
 }
 
 func TestASignedTombstoneIsUnexpectedUnlessItIsListed(t *testing.T) {

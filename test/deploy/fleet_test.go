@@ -46,12 +46,14 @@ func TestTheManifestsServeATurn(t *testing.T) {
 // TestBackupAndRestore follows docs/operations.md.
 func TestBackupAndRestore(t *testing.T) {
 	testenv.Program(t, "nats")
-	c, backup, streams := newCluster(t), t.TempDir(), []string{sessionlog.Stream, sessionlog.ChunkStream}
+	c, backup, streams := newCluster(t), t.TempDir(), []string{sessionlog.JobStream, sessionlog.Stream, sessionlog.ChunkStream}
 	nats := c.startNATS()
 	services := c.startServices(node.Services)
 	api, root := services["gateway"], "Authorization: Bearer "+c.secret("api-tokens", "root")
 	api.Ask("large", strings.Repeat("Where is order 1042? ", 50_000), root)
 	api.Ask("held", "Please refund order 1043.", root)
+	api.Ask("gone", "Where is order 1042?", root)
+	c.login("operator").Run("erase", "gone", "--yes").Expect(0)
 	before := c.login("auditor").Run("export", "large", "held").Expect(0).Stdout
 
 	for _, stream := range streams {

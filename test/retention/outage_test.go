@@ -26,6 +26,10 @@ func TestNoFolderIsMadeInPlaceOfOneThatIsAway(t *testing.T) {
 			t.Errorf("%s said %s%s", command, run.Stdout, run.Stderr)
 		}
 	}
+	site.Run("run", "--session", "c", "hello").Expect(0)
+	if said := site.Run("erase", "c", "--yes").Expect(1).Stderr; !strings.Contains(said, "this erasure is done, but an earlier one is not: session a is not yet erased") {
+		t.Errorf("another erasure said %s", said)
+	}
 	must(t, os.Remove(site.Path("cold"))) // which fails unless it is still empty
 	must(t, os.Rename(site.Path("away"), site.Path("cold")))
 	site.Run("archive", "b", "--to", "cold").Expect(0)
