@@ -153,6 +153,8 @@ func (s *State) pick(calls []protocol.PendingCall, seq uint64, state string) (ui
 		return calls[0].Seq, nil
 	case slices.ContainsFunc(calls, func(c protocol.PendingCall) bool { return c.Seq == seq }):
 		return seq, nil
+	case seq != 0 && seq <= s.Seq:
+		return 0, protocol.Errorf(protocol.CodeConflict, "call %d in session %s no longer %s, or never did", seq, s.ID, state)
 	case len(calls) == 0:
 		return 0, protocol.Errorf(protocol.CodeConflict, "no call in session %s %s", s.ID, state)
 	}

@@ -122,7 +122,7 @@ func TestAnApprovalOutlivesACrashAndANewConfig(t *testing.T) {
 		equal(t, "refunds before the approval", refund.Count(), 0)
 		approve := fmt.Sprintf(`{"call":%d,"reason":"checked"}`, pending[1].Seq)
 		equal(t, "the status", server.Post("/v1/sessions/s/approve?wait=true", approve).Expect(http.StatusOK).Turn().Status, events.Waiting)
-		server.Post("/v1/sessions/s/approve", approve).Expect(http.StatusBadRequest)
+		server.Post("/v1/sessions/s/approve", approve).Expect(http.StatusConflict)
 		contains(t, server.Post("/v1/sessions/s/deny?wait=true", "").Expect(http.StatusOK).Turn().Reply, "denied it. | refunded")
 		equal(t, "refunds", refund.Count(), 1)
 		equal(t, "the arguments", string(refund.Arrivals()[0].Body), `{"z":12345678901234567890.10,"a":"é"}`)
