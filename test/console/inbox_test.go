@@ -26,19 +26,23 @@ func TestNoCardMovesUnderItsReader(t *testing.T) {
 	ann := server.Ask("ann", "pay")
 	b := signIn(t, server)
 	const places = "[...document.querySelectorAll('.decision')].slice(0, 2).map(card => card.id + ' at ' + card.getBoundingClientRect().top)"
+	blank := func(nth int) string {
+		return fmt.Sprintf("document.querySelector('.settled:nth-child(%d)')?.textContent === ''", nth)
+	}
 
 	b.open("inbox")
+	b.see(".decision .tags code", "ann")
 	b.see("#inbox-count", "2")
 	before := b.eval(places)
 	bob := server.Ask("bob", "pay")
 	b.until("document.querySelectorAll('.decision').length == 4")
 	colleague.expect(http.StatusNoContent, http.MethodPost, fmt.Sprintf("sessions/ann/judge?call=%d", ann.Pending[0].Seq), "verdict=deny")
-	b.see(".settled", `"half": 1`)
+	b.until(blank(1))
 	if after := b.eval(places); after != before {
 		t.Errorf("the cards %s became %s", before, after)
 	}
 	b.click(".decision:nth-child(2) [value=approve]")
-	b.see(".settled", `"half": 2`)
+	b.until(blank(2))
 	if turn := server.Await("ann"); turn.Status != events.Completed || pay.Count() != 1 {
 		t.Errorf("the turn is %s, and pay ran %d times", turn.Status, pay.Count())
 	}
@@ -48,7 +52,7 @@ func TestNoCardMovesUnderItsReader(t *testing.T) {
 	b.open("chat/bob")
 	before = b.eval(places)
 	colleague.expect(http.StatusNoContent, http.MethodPost, fmt.Sprintf("sessions/bob/judge?call=%d", bob.Pending[0].Seq), "verdict=deny")
-	b.see(".settled", `"half": 1`)
+	b.until(blank(1))
 	if after := b.eval(places); after != before {
 		t.Errorf("in a chat, the cards %s became %s", before, after)
 	}

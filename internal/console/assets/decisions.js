@@ -1,6 +1,10 @@
 // Keeps each card that asks for a decision where its reader found it, so that a click cannot land on another call.
 
+// Blanks a card, since its session may have been erased. It keeps its height.
 function settle(card) {
+  if (card.inert) return;
+  card.style.height = `${card.getBoundingClientRect().height}px`;
+  card.replaceChildren();
   card.classList.add("settled");
   card.inert = true;
 }
@@ -13,9 +17,8 @@ document.addEventListener("htmx:before:swap", ({ detail: { tasks } }) => {
   const open = new Map([...fresh.children].map((card) => [card.id, card]));
   const kept = [...shown.children].map((card) => {
     if (open.has(card.id)) return open.get(card.id);
-    const copy = card.cloneNode(true);
-    if (!fresh.hasAttribute("data-partial")) settle(copy); // otherwise it may only have gone to the next page
-    return copy;
+    if (!fresh.hasAttribute("data-partial")) settle(card); // otherwise it may only have gone to the next page
+    return card.cloneNode(true);
   });
   fresh.prepend(...kept);
 });
