@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reel/reel/internal/render"
+	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/pkg/events"
 )
 
@@ -27,11 +28,19 @@ func tone(e *events.Record) string {
 	case *events.ModelRequest, *events.ModelResponse, *events.ModelPartial:
 		return "model"
 	case *events.ToolResult:
+		if session.NotRun(&e.Event) {
+			return "warn"
+		}
 		if p.IsError {
 			return "bad"
 		}
 		return "tool"
-	case *events.ToolCall, *events.ToolSettled, *events.CapabilityCall, *events.CapabilityResult:
+	case *events.CapabilityResult:
+		if p.IsError {
+			return "bad"
+		}
+		return "tool"
+	case *events.ToolCall, *events.ToolSettled, *events.CapabilityCall:
 		return "tool"
 	case *events.ApprovalRequested, *events.Retry:
 		return "warn"

@@ -46,3 +46,23 @@ func TestAFailedAttemptIsMarkedOnItsBar(t *testing.T) {
 		}
 	}
 }
+
+func TestAChatSaysWhatBecameOfEachCall(t *testing.T) {
+	s := storyOf(
+		&events.ToolCall{Name: "refund"}, &events.ToolResult{IsError: true, Unknown: true, Content: "An operator has to check it"},
+		&events.ToolCall{Name: "refund"}, &events.ToolSettled{Failed: true}, &events.ToolSettled{Content: "receipt 9"},
+		&events.ToolResult{Content: "This call was not run, because…", Settles: []uint64{5}},
+	)
+	for i, cause := range []uint64{0, 1, 0, 1, 1, 3} {
+		s.records[i].Cause = cause
+	}
+	s.records[4].Input, s.records[4].Actor = true, "ann"
+	page := rendered(t, entries(s, s.thread(), false))
+	for text, want := range map[string]bool{
+		"ann settled it as succeeded": true, "receipt 9": true, ">not run<": true, ">ok<": false, "unknown outcome": false, "has to check": false,
+	} {
+		if strings.Contains(page, text) != want {
+			t.Errorf("whether it has %q should be %v:\n%s", text, want, page)
+		}
+	}
+}

@@ -45,13 +45,23 @@ func (s *story) split(seq uint64) (before, after []*events.Record) {
 	return entries[:i], entries[i:]
 }
 
-// result returns the result of the call with that seq, or nil.
-func (s *story) result(seq uint64) *events.ToolResult {
-	var result *events.ToolResult
-	if e := s.answer(seq); e != nil {
+// settlement returns the latest word on a call whose outcome was unknown, or nils.
+func (s *story) settlement(call uint64) (*events.Record, *events.ToolSettled) {
+	for seq := s.last(); seq > call; seq-- {
+		e := s.event(seq)
+		if settled, ok := e.Payload.(*events.ToolSettled); ok && e.Cause == call {
+			return e, settled
+		}
+	}
+	return nil, nil
+}
+
+// result returns the result of the call with that seq, or nils.
+func (s *story) result(seq uint64) (e *events.Record, result *events.ToolResult) {
+	if e = s.answer(seq); e != nil {
 		result, _ = e.Payload.(*events.ToolResult)
 	}
-	return result
+	return e, result
 }
 
 // writing returns the seq of the open request whose answer will be a reply, or 0.

@@ -4,6 +4,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/terminal"
 	"github.com/reel/reel/pkg/events"
 )
@@ -38,6 +39,9 @@ func eventStyle(e *events.Event) terminal.Style {
 	case *events.ToolCall:
 		return terminal.Cyan
 	case *events.ToolResult:
+		if session.NotRun(e) {
+			return terminal.Yellow
+		}
 		if p.IsError {
 			return terminal.Red
 		}

@@ -45,3 +45,22 @@ func TestLiveLeavesAsidesOutAndKeepsAPartialReply(t *testing.T) {
 		t.Errorf("got %q", out.String())
 	}
 }
+
+func TestOnlyTheRuntimeCanSayThatACallWasNotRun(t *testing.T) {
+	const text = "This call was not run, because…"
+	for _, c := range []struct {
+		input  bool
+		result events.ToolResult
+		want   string
+	}{
+		{false, events.ToolResult{Content: text, Settles: []uint64{3}}, "not run"},
+		{false, events.ToolResult{Content: text, IsError: true}, "not run"},
+		{true, events.ToolResult{Content: text}, "ok"},
+		{false, events.ToolResult{Content: text, Recorded: true}, "ok"},
+		{false, events.ToolResult{Content: "The call failed: down", IsError: true}, "error"},
+	} {
+		if got := Describe(&events.Event{Input: c.input, Payload: &c.result}); !strings.Contains(got, "["+c.want+"]") {
+			t.Errorf("%+v reads %q", c, got)
+		}
+	}
+}

@@ -137,9 +137,10 @@ func (l *Live) Event(e *events.Event) {
 	case *events.ToolCall:
 		l.note("→ %s %s%s", Line(p.Name, 64), Line(p.Arguments, 200), when(p.Child != "", " (session "+p.Child+")"))
 	case *events.ToolResult:
-		l.note("← %s", strings.TrimSpace(l.tools[e.Cause]+when(p.IsError, " ("+Verdict(p)+")")+" "+withImages(Line(p.Content, 200), p.Images)))
+		verdict := Verdict(e, p)
+		l.note("← %s", strings.TrimSpace(l.tools[e.Cause]+when(verdict != VerdictOK, " ("+verdict+")")+" "+withImages(Line(p.Content, 200), p.Images)))
 	case *events.ToolSettled:
-		l.note("· call %d turns out to have %s", e.Cause, cmp.Or(when(p.Failed, "failed"), "succeeded"))
+		l.note("· call %d turns out to have %s", e.Cause, Settlement(p))
 	case *events.HookDecision:
 		// What only prepares a request happens at every turn, and a hold is announced by itself.
 		if p.Compact != nil || p.Model != "" || p.Stop != "" || p.Arguments != "" || p.Point == events.PointReply && p.Note != "" {

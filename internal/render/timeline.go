@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/terminal"
 	"github.com/reel/reel/pkg/events"
 )
@@ -98,11 +99,11 @@ func describe(e *events.Event, full bool) string {
 	case *events.ToolStarted:
 		return fmt.Sprintf("#%d", e.Cause)
 	case *events.ToolResult:
-		return result(e.Cause, p, short)
+		return result(e, p, short)
 	case *events.CapabilityCall:
 		return fmt.Sprintf("#%d %s %s", e.Cause, p.Kind, p.Plugin) + when(p.Point != "", " at "+string(p.Point)) + " " + short(p.Arguments)
 	case *events.CapabilityResult:
-		return result(e.Cause, (*events.ToolResult)(p), short)
+		return result(e, (*events.ToolResult)(p), short)
 	case *events.HookDecision:
 		return fmt.Sprintf("#%d %s: %s", e.Cause, asker(p.Consult), advice(&p.Advice, short))
 	case *events.Step:
@@ -112,7 +113,7 @@ func describe(e *events.Event, full bool) string {
 	case *events.Feedback:
 		return fmt.Sprintf("#%d by %s: %s", e.Cause, e.Actor, feedback(p))
 	case *events.ToolSettled:
-		return fmt.Sprintf("#%d %s, says %s. %s", e.Cause, cmp.Or(when(p.Failed, "failed"), "succeeded"), e.Actor, short(p.Content))
+		return fmt.Sprintf("#%d %s, says %s. %s", e.Cause, Settlement(p), Settler(e), short(p.Content))
 	case *events.Note:
 		return short(p.Content)
 	case *events.Cancel:
@@ -146,18 +147,27 @@ func brought(messages []events.Message, short func(string) string) string {
 	return text.String()
 }
 
-func result(call uint64, r *events.ToolResult, short func(string) string) string {
-	facts := join(Verdict(r), took(r.Run))
+func result(e *events.Event, r *events.ToolResult, short func(string) string) string {
+	facts := join(Verdict(e, r), took(r.Run))
 	if r.Child != nil {
 		facts = join(facts, Count(r.Child.Spent.Steps, "step"), Count(int(r.Child.Spent.Tokens), "token"), cost(r.Child.Spent.Cost))
 	}
-	return fmt.Sprintf("#%d [%s] %s", call, facts, withImages(short(r.Content), r.Images))
+	return fmt.Sprintf("#%d [%s] %s", e.Cause, facts, withImages(short(r.Content), r.Images))
 }
 
-// Verdict names how a call ended.
-func Verdict(result *events.ToolResult) string {
-	return cmp.Or(when(result.Unknown, "unknown outcome"), when(result.IsError, "error"), "ok")
+// VerdictOK is the verdict on a call that ran and gave no error.
+const VerdictOK = "ok"
+
+// Verdict names how a call ended, given the event that holds its result.
+func Verdict(e *events.Event, result *events.ToolResult) string {
+	return cmp.Or(when(session.NotRun(e), "not run"), when(result.Unknown, "unknown outcome"), when(result.IsError, "error"), VerdictOK)
 }
+
+// Settlement names what a call of unknown outcome was settled as.
+func Settlement(p *events.ToolSettled) string { return cmp.Or(when(p.Failed, "failed"), "succeeded") }
+
+// Settler names who settled a call. Only a probe's finding is not an input.
+func Settler(e *events.Event) string { return cmp.Or(when(e.Input, e.Actor), "the tool's probe") }
 
 func took(run events.Run) string {
 	return when(!run.StartedAt.IsZero(), run.EndedAt.Sub(run.StartedAt).Round(100*time.Microsecond).String())

@@ -38,7 +38,7 @@ func (t *transition) openCalls(judge func(*Call)) {
 // declineCalls answers calls that will not run, since every call needs a result.
 func (t *transition) declineCalls() {
 	if t.hasCalls() {
-		t.openCalls(func(call *Call) { t.close(call, errorResult("This call was not run.")) })
+		t.openCalls(func(call *Call) { t.close(call, errorResult(notRun+".")) })
 		t.closeStep()
 	}
 }
@@ -49,9 +49,9 @@ func (t *transition) screen(call *Call) {
 	if tool == nil {
 		t.close(call, errorResult(fmt.Sprintf("There is no tool %.100q. %s", call.Name, toolList(t.Turn.Agent))))
 	} else if err := checkArguments(tool, call.arguments()); err != nil {
-		t.close(call, errorResult(fmt.Sprintf("This call was not run, because %v. Correct it and call again.", err)))
+		t.close(call, errorResult(fmt.Sprintf(notRun+", because %v. Correct it and call again.", err)))
 	} else if tool.Agent && (t.room() < 1 || t.Turn.Agent.Member(tool.Plugin) == nil) {
-		t.close(call, errorResult("This call was not run, because agents may not be nested any deeper (max_depth). Do the task yourself."))
+		t.close(call, errorResult(notRun+", because agents may not be nested any deeper (max_depth). Do the task yourself."))
 	} else {
 		t.consultHooks(events.PointCall, call, 0)
 	}
@@ -83,7 +83,7 @@ func (t *transition) release(call *Call) {
 func (t *transition) expireApprovals() {
 	for _, call := range t.Turn.Calls {
 		if held := call.Held; held != nil && !held.ExpiresAt.IsZero() && !t.Now.Before(held.ExpiresAt) {
-			t.close(call, errorResult("This call was not run, because nobody approved it in time."))
+			t.close(call, errorResult(notRun+", because nobody approved it in time."))
 		}
 	}
 }
@@ -160,12 +160,21 @@ func toolList(agent *events.Agent) string {
 	return "Your tools are: " + strings.Join(names, ", ") + "."
 }
 
+// notRun starts the result of a call that was kept from its tool.
+const notRun = "This call was not run"
+
+// NotRun reports whether an event closes a call that was kept from its tool. A tool or a child that says so is not believed.
+func NotRun(e *events.Event) bool {
+	result, ok := e.Payload.(*events.ToolResult)
+	return ok && !e.Input && !result.Recorded && result.Child == nil && strings.HasPrefix(result.Content, notRun)
+}
+
 func errorResult(text string) *events.ToolResult {
 	return &events.ToolResult{Content: text, IsError: true}
 }
 
 func deniedResult(reason string) *events.ToolResult {
-	text := "This call was not run, because a person denied it."
+	text := notRun + ", because a person denied it."
 	if reason != "" {
 		text += " Their reason: " + reason
 	}

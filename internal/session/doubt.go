@@ -83,7 +83,7 @@ func (s *State) settlementResult(guards []*Doubt) *events.ToolResult {
 		return nil
 	}
 	result := &events.ToolResult{}
-	lines := []string{"This call was not run, because you had not yet seen this:"}
+	lines := []string{notRun + ", because you had not yet seen this:"}
 	for _, d := range guards {
 		if d.Settled == nil {
 			return nil

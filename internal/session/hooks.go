@@ -71,7 +71,7 @@ func (t *transition) follow(who events.Consult, call *Call, advice events.Advice
 	}
 	switch {
 	case advice.Verdict == events.Deny:
-		t.close(call, errorResult(fmt.Sprintf("This call was not run, because the policy %s denied it. %s", who.Hook, advice.Reason)))
+		t.close(call, errorResult(fmt.Sprintf(notRun+", because the policy %s denied it. %s", who.Hook, advice.Reason)))
 	case advice.Stop == events.Failed:
 		t.endTurn(events.Failed, fmt.Sprintf("hook %s stopped the turn: %s", who.Hook, advice.Reason))
 	case advice.Stop == events.Completed:
