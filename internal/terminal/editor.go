@@ -19,11 +19,14 @@ var ErrInterrupt = errors.New("interrupted")
 // Editor reads what a person types. Unlike term.Terminal, it has no limit on
 // length, keeps a paste of many lines in one piece, and knows wide characters.
 type Editor struct {
-	in   *os.File
+	in   *input
 	keys *bufio.Reader
 	out  io.Writer
 	// reading is a read that its caller gave up on. It is the next caller's.
 	reading chan pressed
+	muted   bool
+	// collecting, if set, stops the gathering of keys between two reads.
+	collecting func()
 }
 
 type pressed struct {
@@ -34,7 +37,8 @@ type pressed struct {
 // NewEditor returns an editor of the terminal in, which shows its work on out.
 // If out cannot draw, the terminal's own editing is all there is.
 func NewEditor(in *os.File, out io.Writer) *Editor {
-	return &Editor{in: in, keys: bufio.NewReader(in), out: out}
+	keys := &input{File: in}
+	return &Editor{in: keys, keys: bufio.NewReader(keys), out: out}
 }
 
 // Read returns the next text, or io.EOF after Ctrl-D. The arrow keys bring back those of the history.
@@ -42,13 +46,14 @@ func (e *Editor) Read(ctx context.Context, prompt string, history []string) (str
 	if !Draws(e.out) {
 		return e.readLine(ctx, prompt)
 	}
+	e.stopCollecting()
 	cooked, err := term.MakeRaw(int(e.in.Fd()))
 	if err != nil {
 		return "", err
 	}
 	defer func() { _ = term.Restore(int(e.in.Fd()), cooked) }()
 	fmt.Fprint(e.out, markPastes)
-	defer fmt.Fprint(e.out, leavePastes)
+	defer e.rest()
 
 	p := &prompting{Area: Area{Out: e.out}, prompt: prompt, history: append(slices.Clone(history), ""), place: len(history)}
 	defer p.keep()

@@ -34,7 +34,7 @@ const (
 // bindings holds the keys of readline, by what a terminal sends for them.
 var bindings = map[string]action{
 	"\r": submit, "\n": submit, "\x03": interrupt, "\x04": endOfInput, "\x0c": clearScreen,
-	"\x00": endOfInput, // what becomes of a Ctrl-D that was typed before the prompt
+	"\x00": endOfInput, // what becomes of a Ctrl-D that was typed before the terminal was raw or muted
 	"\x02": left, "\x1b[D": left, "\x1bOD": left, "\x06": right, "\x1b[C": right, "\x1bOC": right,
 	"\x10": up, "\x1b[A": up, "\x1bOA": up, "\x0e": down, "\x1b[B": down, "\x1bOB": down,
 	"\x1bb": wordLeft, "\x1b[1;5D": wordLeft, "\x1b[1;3D": wordLeft, "\x1bf": wordRight, "\x1b[1;5C": wordRight, "\x1b[1;3C": wordRight,

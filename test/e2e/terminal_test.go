@@ -12,6 +12,8 @@ import (
 
 	"github.com/creack/pty"
 
+	"github.com/reel/reel/internal/testenv"
+	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/test/harness"
 )
 
@@ -129,6 +131,35 @@ func TestWhatIsTypedAheadAnswersNoQuestion(t *testing.T) {
 			equal(t, "calls of the tool", pay.Count(), 0)
 			equal(t, "keys echoed during the turn", term != "dumb" && strings.Contains(shown, "unfinished"), false)
 		})
+	}
+}
+
+func TestAPasteDuringAReplyWaitsWholeAndOnlyCtrlCSignals(t *testing.T) {
+	const prompt = "\x1b[?2004h"
+	gate := harness.NewGate(t)
+	site := newSite(t, hesitant(t, gate))
+	s := onScreen(t, site, "run", "--session", "s")
+	s.see("hold\r", prompt)
+	gate.Await(1)
+	long := strings.Repeat("w", 20_000)
+	s.see("\x1b[200~one\r\n" + long + "\rthree\x1b[201~\x1a\x1c\x03")
+	s.see("!\r", "the turn was cancelled", prompt, "three")
+	s.see("\x04", "you said", prompt)
+	equal(t, "times that pastes were left unmarked", strings.Count(s.end(0), "\x1b[?2004l"), 1)
+	messages := harness.Payloads[*events.UserMessage](site.Events("s"))
+	equal(t, "messages", len(messages), 2)
+	equal(t, "the paste is whole", messages[1].Content == "one\n"+long+"\nthree!", true)
+}
+
+func TestBashCompletesWithNoOtherPackage(t *testing.T) {
+	site := newSite(t, obedient(t))
+	site.Run("run", "--session", "ann", "hello").Expect(0)
+	const script = `source <("$0" completion bash); COMP_LINE="$0 show a"; COMP_POINT=${#COMP_LINE}; __start_reel; echo "${COMPREPLY[@]}"`
+	bash := exec.CommandContext(t.Context(), testenv.Program(t, "bash"), "--norc", "-c", script, harness.Binary(t))
+	bash.Dir, bash.Env = site.Dir, site.Env
+	offered, err := bash.Output()
+	if err != nil || string(offered) != "ann\n" {
+		t.Errorf("bash offers %q, %v", offered, err)
 	}
 }
 
