@@ -36,7 +36,7 @@ func Enum[T ~string](ts *Types, values ...T) {
 	ts.Define(t, t.Name(), schema)
 }
 
-// Of returns the schema of a type's JSON. A field's `jsonschema` tag is its description.
+// Of returns the schema of a type's JSON. A field's `jsonschema` tag is its description, and its `enum` tag lists its values.
 func (ts *Types) Of(t reflect.Type) *Schema {
 	if name, known := ts.names[t]; known {
 		return &Schema{Ref: "#/components/schemas/" + name}
@@ -100,6 +100,11 @@ func (ts *Types) addFields(object *Schema, t reflect.Type) *Schema {
 		case field.IsExported() && name != "-" && options != "embed": // an embedded map takes any other member
 			name = cmp.Or(name, field.Name)
 			property := ts.Of(field.Type)
+			if values, ok := field.Tag.Lookup("enum"); ok {
+				for value := range strings.SplitSeq(values, ",") {
+					property.Enum = append(property.Enum, value)
+				}
+			}
 			if !strings.Contains(options, "omit") {
 				object.Required = append(object.Required, name)
 				if field.Type.Kind() == reflect.Pointer {

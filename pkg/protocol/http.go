@@ -23,7 +23,7 @@ type VerdictRequest struct {
 // ResolveRequest says what became of a call whose outcome is unknown.
 type ResolveRequest struct {
 	Call    uint64 `json:"call,omitzero" jsonschema:"The call's seq. It is needed if several are unsettled."`
-	Outcome string `json:"outcome" jsonschema:"Either succeeded or failed."`
+	Outcome string `json:"outcome" enum:"succeeded,failed"`
 	Result  string `json:"result,omitzero" jsonschema:"What the tool would have answered."`
 }
 

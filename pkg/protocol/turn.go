@@ -33,8 +33,8 @@ type PendingCall struct {
 	// Detail is a policy's reason, or names the child session that the call is in.
 	Detail    string    `json:"detail,omitzero"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
-	// Key is the idempotency key that the tool gets, to look the call up on its side.
-	Key string `json:"key"`
+	// Key is the idempotency key that the tool gets, to look the call up on its side. A child's call has it only in the child's own turn.
+	Key string `json:"key,omitzero"`
 }
 
 // Summary is a session's row in a list.

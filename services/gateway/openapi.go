@@ -53,7 +53,7 @@ func (rt *route) operation(types *openapi.Types) *openapi.Operation {
 	}
 	operation.Parameters = append(operation.Parameters, rt.params...)
 	if rt.body != nil {
-		operation.Body = &openapi.Body{Content: content(rt.body)}
+		operation.Body = &openapi.Body{Required: !rt.optionalBody, Content: content(rt.body)}
 	}
 	if rt.accepts {
 		operation.Responses["202"] = openapi.Body{Description: "On disk, and not waited for.", Content: content(rt.answer)}

@@ -19,6 +19,8 @@ type route struct {
 	forms []form
 	// accepts says that it answers 202 unless it is asked to wait.
 	accepts bool
+	// optionalBody says that it can do without its body.
+	optionalBody bool
 	// openAI says that its errors are in OpenAI's form.
 	openAI bool
 }

@@ -32,10 +32,10 @@ func (g *Gateway) routes() []route {
 		roles: access.Speakers, endpoint: typed(g.feedback), params: command,
 	}, {
 		pattern: "POST /v1/sessions/{id}/approve", name: "approve", summary: "Let a waiting call run",
-		roles: access.Operator, endpoint: g.judge(true), params: command,
+		roles: access.Operator, endpoint: g.judge(true), params: command, optionalBody: true,
 	}, {
 		pattern: "POST /v1/sessions/{id}/deny", name: "deny", summary: "Refuse a waiting call",
-		roles: access.Operator, endpoint: g.judge(false), params: command,
+		roles: access.Operator, endpoint: g.judge(false), params: command, optionalBody: true,
 	}, {
 		pattern: "POST /v1/sessions/{id}/resolve", name: "resolve", summary: "Say what became of a call whose outcome is unknown",
 		roles: access.Operator, endpoint: typed(g.resolve), params: command,

@@ -130,3 +130,20 @@ func TestACallRefusesTheParametersOfOthers(t *testing.T) {
 	s.do("GET /v1/usage?format=xml", "").want(t, http.StatusBadRequest, "json or csv")
 	s.do("GET /v1/usage?by=user&format=csv", "").want(t, http.StatusOK, "user,")
 }
+
+func TestTheDocumentSaysWhatABodyNeeds(t *testing.T) {
+	s := newSite(t)
+	document := readDocument(t, s.server.Config.Handler)
+	for path, operations := range document.Paths {
+		if post := operations["post"]; post != nil && post.Body != nil {
+			status := http.StatusNotFound // it got as far as the session
+			if post.Body.Required {
+				status = http.StatusBadRequest
+			}
+			s.do("POST "+strings.ReplaceAll(path, "{id}", "nobody"), "").want(t, status)
+		}
+	}
+	if got := fmt.Sprint(document.Components.Schemas["ResolveRequest"].Properties["outcome"].Enum); got != "[succeeded failed]" {
+		t.Errorf("the outcomes are %s", got)
+	}
+}
