@@ -47,6 +47,9 @@ func (s *story) split(seq uint64) (before, after []*events.Record) {
 
 // settlement returns the latest word on a call whose outcome was unknown, or nils.
 func (s *story) settlement(call uint64) (*events.Record, *events.ToolSettled) {
+	if _, result := s.result(call); result == nil || !result.Unknown { // spares every other call the search
+		return nil, nil
+	}
 	for seq := s.last(); seq > call; seq-- {
 		e := s.event(seq)
 		if settled, ok := e.Payload.(*events.ToolSettled); ok && e.Cause == call {
