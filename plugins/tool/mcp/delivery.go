@@ -61,6 +61,12 @@ func (d *delivery) answered(response *http.Response, inSession bool) {
 
 func (d *delivery) notRun() bool { return d.outstanding.Load() == 0 }
 
+// refused reports whether the server turned the request itself away, as it would on any link.
+func (d *delivery) refused() bool {
+	r := d.refusal.Load()
+	return r != nil && !r.forgotten
+}
+
 // broke reports whether err means that the request's link is of no more use.
 func (d *delivery) broke(err error) bool {
 	if r := d.refusal.Load(); r != nil && r.forgotten {
@@ -80,7 +86,7 @@ func (d *delivery) failure(ctx context.Context, err error) *events.Failure {
 		failure.Kind = events.KindTimeout
 	case errors.Is(err, errLongLine):
 		failure.Kind, failure.Retryable = events.KindTooLarge, false
-	case r != nil && !r.forgotten:
+	case d.refused():
 		failure.Status, failure.RetryAfter = r.status, events.Duration(r.wait)
 		failure.Kind, failure.Retryable = classify(r.status)
 	}
