@@ -860,7 +860,7 @@ func callEntry(s *story, id string, seq uint64, call *events.ToolCall, open bool
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		answer, result := s.result(seq)
-		word, settled := s.settlement(seq)
+		word, settled := s.settlement(seq, result)
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 62, "<details id=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

@@ -28,18 +28,9 @@ func tone(e *events.Record) string {
 	case *events.ModelRequest, *events.ModelResponse, *events.ModelPartial:
 		return "model"
 	case *events.ToolResult:
-		if session.NotRun(&e.Event) {
-			return "warn"
-		}
-		if p.IsError {
-			return "bad"
-		}
-		return "tool"
+		return resultTone(e, p.IsError)
 	case *events.CapabilityResult:
-		if p.IsError {
-			return "bad"
-		}
-		return "tool"
+		return resultTone(e, p.IsError)
 	case *events.ToolCall, *events.ToolSettled, *events.CapabilityCall:
 		return "tool"
 	case *events.ApprovalRequested, *events.Retry:
@@ -73,6 +64,16 @@ func said(e *events.Record) (text string, ok bool) {
 		return p.Content, true
 	}
 	return "", false
+}
+
+func resultTone(e *events.Record, failed bool) string {
+	switch {
+	case session.NotRun(&e.Event):
+		return "warn"
+	case failed:
+		return "bad"
+	}
+	return "tool"
 }
 
 // brought returns the messages in an event that took place before the session, as its caller tells them.

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,7 +24,7 @@ func (c *Console) lookUp(ctx context.Context, filter protocol.Filter) (*named, e
 	text, at, _ := strings.Cut(filter.Text, ":")
 	seq, err := strconv.ParseUint(cmp.Or(at, "0"), 10, 64)
 	filter.Text = ""
-	for _, id := range []string{text, strings.TrimPrefix(text, completions.IDPrefix)} {
+	for _, id := range slices.Compact([]string{text, strings.TrimPrefix(text, completions.IDPrefix)}) {
 		if err != nil || client.CheckID(id) != nil {
 			continue
 		}

@@ -46,8 +46,8 @@ func (s *story) split(seq uint64) (before, after []*events.Record) {
 }
 
 // settlement returns the latest word on a call whose outcome was unknown, or nils.
-func (s *story) settlement(call uint64) (*events.Record, *events.ToolSettled) {
-	if _, result := s.result(call); result == nil || !result.Unknown { // spares every other call the search
+func (s *story) settlement(call uint64, result *events.ToolResult) (*events.Record, *events.ToolSettled) {
+	if result == nil || !result.Unknown { // spares every other call the search
 		return nil, nil
 	}
 	for seq := s.last(); seq > call; seq-- {

@@ -73,7 +73,9 @@ func index(r io.Reader, spans *collate.Table) error {
 		// A line too damaged to name its session is blamed on that of the line before.
 		switch named, _ := identify(text); {
 		case named == nil && id == "":
-			stray, strays = cmp.Or(stray, whyNoEvent(text)), strays+1
+			if strays++; stray == nil {
+				stray = whyNoEvent(text)
+			}
 		case id == "":
 			id = string(named)
 		case named != nil && string(named) != id:

@@ -8,16 +8,20 @@ import (
 )
 
 // folderStream notes the folders that hold archives. The first archive creates it.
-const folderStream, folderSubject = "REEL_FOLDERS", "reel.folder."
+const folderStream, folderPrefix = "REEL_FOLDERS", "reel.folder."
+
+func placeSubject(place string) string { return folderPrefix + digest([]byte(place)) + "." }
+
+func folderSubject(place, folder string) string { return placeSubject(place) + digest([]byte(folder)) }
 
 // UsedFolder returns a folder if it has held archives, or else the latest of its place that has, or else "".
 func (l *Log) UsedFolder(ctx context.Context, place, folder string) (string, error) {
-	stream, err := l.ensure(ctx, folderStream, folderSubject+"*.*")
+	stream, err := l.ensure(ctx, folderStream, folderPrefix+"*.*")
 	if err != nil {
 		return "", err
 	}
-	for _, which := range []string{digest([]byte(folder)), "*"} {
-		note, err := stream.GetLastMsgForSubject(ctx, folderSubject+digest([]byte(place))+"."+which)
+	for _, subject := range []string{folderSubject(place, folder), placeSubject(place) + "*"} {
+		note, err := stream.GetLastMsgForSubject(ctx, subject)
 		if err == nil {
 			return string(note.Data), nil
 		} else if !errors.Is(err, jetstream.ErrMsgNotFound) {
@@ -29,6 +33,6 @@ func (l *Log) UsedFolder(ctx context.Context, place, folder string) (string, err
 
 // NoteFolder records that a folder is about to hold archives.
 func (l *Log) NoteFolder(ctx context.Context, place, folder string) error {
-	_, err := l.js.Publish(ctx, folderSubject+digest([]byte(place))+"."+digest([]byte(folder)), []byte(folder))
+	_, err := l.js.Publish(ctx, folderSubject(place, folder), []byte(folder))
 	return err
 }

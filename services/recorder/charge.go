@@ -1,7 +1,6 @@
 package recorder
 
 import (
-	"cmp"
 	"math"
 	"reflect"
 	"slices"
@@ -62,7 +61,7 @@ func (row *row) noteCharge(e *events.Event) {
 		if p.Usage == (events.Usage{}) {
 			return
 		}
-		row.spend(&c, model{Plugin: cmp.Or(turn.Aside, turn.Model.Plugin)}, p.Usage)
+		row.spend(&c, turn.asked(), p.Usage)
 	case *events.ToolCall:
 		c.ToolCalls = 1
 	case *events.TurnEnd:

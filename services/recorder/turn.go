@@ -65,11 +65,15 @@ func (t *turn) follow(e *events.Event) {
 	}
 }
 
+// asked returns the model of the open request, whose provider has yet to answer.
+func (t *turn) asked() model { return model{Plugin: cmp.Or(t.Aside, t.Model.Plugin)} }
+
 func (t *turn) answeredBy(response *events.ModelResponse) model {
-	if len(response.Model) > maxName {
-		return model{Plugin: cmp.Or(t.Aside, t.Model.Plugin)}
+	by := t.asked()
+	if len(response.Model) <= maxName {
+		by.Provider = response.Model
 	}
-	return model{cmp.Or(t.Aside, t.Model.Plugin), response.Model}
+	return by
 }
 
 // origin is when a charge or failure arose, and under whom. There is one or more for each step, so the names are short.

@@ -30,7 +30,7 @@ func (t *toolset) Call(ctx context.Context, call plugin.ToolCall) (plugin.ToolRe
 		}
 		if d.broke(err) {
 			l.lose(err)
-			if d.notRun() && !d.refused() && !lastTry {
+			if d.notRun() && d.refused() == nil && !lastTry {
 				continue
 			}
 		}

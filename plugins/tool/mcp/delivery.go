@@ -61,10 +61,12 @@ func (d *delivery) answered(response *http.Response, inSession bool) {
 
 func (d *delivery) notRun() bool { return d.outstanding.Load() == 0 }
 
-// refused reports whether the server turned the request itself away, as it would on any link.
-func (d *delivery) refused() bool {
-	r := d.refusal.Load()
-	return r != nil && !r.forgotten
+// refused returns the server's refusal of the request itself, which it would give on any link, or nil.
+func (d *delivery) refused() *refusal {
+	if r := d.refusal.Load(); r != nil && !r.forgotten {
+		return r
+	}
+	return nil
 }
 
 // broke reports whether err means that the request's link is of no more use.
@@ -79,14 +81,14 @@ func (d *delivery) broke(err error) bool {
 // failure classifies an error that left a call without an answer.
 func (d *delivery) failure(ctx context.Context, err error) *events.Failure {
 	failure := &events.Failure{Kind: events.KindNetwork, Message: err.Error(), Retryable: true, NotRun: d.notRun()}
-	switch r := d.refusal.Load(); {
+	switch r := d.refused(); {
 	case errors.Is(ctx.Err(), context.Canceled):
 		failure.Kind, failure.Retryable = events.KindCancelled, false
 	case ctx.Err() != nil:
 		failure.Kind = events.KindTimeout
 	case errors.Is(err, errLongLine):
 		failure.Kind, failure.Retryable = events.KindTooLarge, false
-	case d.refused():
+	case r != nil:
 		failure.Status, failure.RetryAfter = r.status, events.Duration(r.wait)
 		failure.Kind, failure.Retryable = classify(r.status)
 	}
