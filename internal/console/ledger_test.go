@@ -66,3 +66,13 @@ func TestAChatSaysWhatBecameOfEachCall(t *testing.T) {
 		}
 	}
 }
+
+func TestTheTotalsCountAFailedAttemptsTokens(t *testing.T) {
+	s := &story{records: []events.Record{
+		{Event: events.Event{Payload: &events.AttemptFailed{Usage: events.Usage{Input: 7, Output: 2}}}},
+		{Event: events.Event{Payload: &events.ModelResponse{Usage: events.Usage{Input: 7, Output: 5}}}},
+	}}
+	if got := s.totals(); got.Usage != (events.Usage{Input: 14, Output: 7}) || got.ModelCalls != 1 {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -211,6 +211,8 @@ func (s *story) totals() (t totals) {
 			t.Cost += p.Cost
 		case *events.ToolResult:
 			t.ToolCalls, t.toolTime = t.ToolCalls+1, t.toolTime+took(e)
+		case *events.AttemptFailed:
+			t.Usage.Add(p.Usage)
 		case *events.ModelResponse:
 			t.Usage.Add(p.Usage)
 			if t.ModelCalls, t.modelTime = t.ModelCalls+1, t.modelTime+took(e); p.FirstToken > 0 {
