@@ -163,12 +163,13 @@ func (c *Client) latecomers(ctx context.Context, erased []protocol.Summary) ([]p
 func (c *Client) eraseAll(ctx context.Context, ids []string, actor string) error {
 	erase := func(id string, with []string) error {
 		_, err := c.complete(ctx, api.Command{SessionID: id, Actor: actor, Erase: &api.EraseOrder{With: with}})
-		if protocol.Is(err, protocol.CodeConflict) { // only a kernel that has noted the job says that
+		switch {
+		case err == nil || protocol.Is(err, protocol.CodeInvalid):
+			return err
+		case protocol.Is(err, protocol.CodeConflict): // only a kernel that has noted the job says that
 			return fmt.Errorf("session %s is not yet erased, and kernels will keep trying: %w", id, err)
-		} else if err != nil {
-			return fmt.Errorf("session %s is not erased, so repeat the erasure: %w", id, err)
 		}
-		return nil
+		return fmt.Errorf("session %s is not erased, so repeat the erasure: %w", id, err)
 	}
 	if len(ids) == 0 {
 		return nil

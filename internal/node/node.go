@@ -145,6 +145,9 @@ func (n *Node) startCore(ctx context.Context) (err error) {
 		}
 		policy := n.opts.Retention
 		policy.Anywhere = n.opts.Guest || n.broker.Embedded()
+		if n.broker.Embedded() {
+			policy.DataDir = n.opts.Broker.DataDir
+		}
 		k, err := kernel.Start(kernel.Options{
 			Bus: b, Log: n.Client.Log, Machine: n.Machine, Logger: n.logger(kernel.Name), Guest: n.opts.Guest, MaxRunning: n.opts.MaxRunning,
 			Retention: policy, Metrics: n.opts.Metrics,

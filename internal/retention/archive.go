@@ -115,12 +115,16 @@ func (k *Keeper) write(ctx context.Context, last sessionlog.Commit, order api.Ar
 	if err := k.probe(ctx, order.To, folder); err != nil {
 		return err
 	}
+	replaces, err := k.claim(pack)
+	if err != nil {
+		return refusal(ctx, "cannot mark the data directory", err)
+	}
 	a.File = fmt.Sprintf("%s/%s.%d.%s.jsonl.zst", folder, last.SessionID, a.Seq, strings.ToLower(rand.Text()[:8]))
-	job := &sessionlog.Job{SessionID: last.SessionID, Last: last.Stream, To: order.To, File: a.File, Replaces: pack.Replaces, Overwrite: order.Overwrite}
+	job := &sessionlog.Job{SessionID: last.SessionID, Last: last.Stream, To: order.To, File: a.File, Replaces: replaces, Overwrite: order.Overwrite}
 	if err := k.Log.BeginJobs(ctx, job); err != nil {
 		return err
 	}
-	err := archive.Of(a.File).Write(ctx, a.File, pack.Data)
+	err = archive.Of(a.File).Write(ctx, a.File, pack.Data)
 	if err == nil {
 		err = k.Log.CheckArchive(ctx, last.SessionID, *a)
 	}

@@ -3,6 +3,7 @@ package retention
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/reel/reel/internal/sessionlog"
 	"github.com/reel/reel/pkg/protocol"
@@ -12,11 +13,15 @@ import (
 // sessions named by with are to be erased too, so that they are even if nobody asks again.
 func (k *Keeper) Erase(ctx context.Context, id, actor string, with []string) error {
 	defer k.lock(id)()
-	var jobs []*sessionlog.Job
-	for _, other := range with {
-		jobs = append(jobs, &sessionlog.Job{SessionID: other, ErasedBy: actor})
+	ids := slices.Concat(with, []string{id})
+	if err := k.refuseBorrowed(ctx, ids); err != nil {
+		return err
 	}
-	if err := k.Log.BeginJobs(ctx, append(jobs, &sessionlog.Job{SessionID: id, ErasedBy: actor})...); err != nil {
+	var jobs []*sessionlog.Job
+	for _, each := range ids {
+		jobs = append(jobs, &sessionlog.Job{SessionID: each, ErasedBy: actor})
+	}
+	if err := k.Log.BeginJobs(ctx, jobs...); err != nil {
 		return err
 	}
 	return k.finish(ctx, id)

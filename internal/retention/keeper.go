@@ -24,6 +24,8 @@ type Policy struct {
 	To string
 	// Anywhere lets a command name another place. That suits a kernel which shares its disks with the command.
 	Anywhere bool
+	// DataDir is the directory that holds the log, unless an outside server does.
+	DataDir string
 	// After, if set, is how long a session may be idle before it is archived unasked.
 	After time.Duration
 	// Overwrite has the server overwrite what is archived, so that a later erasure leaves no trace. It is far slower than a purge.

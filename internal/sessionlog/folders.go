@@ -7,8 +7,10 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// folderStream notes the folders that hold archives. The first archive creates it.
-const folderStream, folderPrefix = "REEL_FOLDERS", "reel.folder."
+// FolderStream notes the folders that hold archives. The first archive creates it.
+const FolderStream = "REEL_FOLDERS"
+
+const folderPrefix = "reel.folder."
 
 func placeSubject(place string) string { return folderPrefix + digest([]byte(place)) + "." }
 
@@ -16,7 +18,7 @@ func folderSubject(place, folder string) string { return placeSubject(place) + d
 
 // UsedFolder returns a folder if it has held archives, or else the latest of its place that has, or else "".
 func (l *Log) UsedFolder(ctx context.Context, place, folder string) (string, error) {
-	stream, err := l.ensure(ctx, folderStream, folderPrefix+"*.*")
+	stream, err := l.ensure(ctx, FolderStream, folderPrefix+"*.*")
 	if err != nil {
 		return "", err
 	}

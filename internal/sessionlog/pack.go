@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -47,8 +48,8 @@ type Pack struct {
 	// Data is the file's content. Stub describes it, but for the file's name.
 	Data []byte
 	Stub Stub
-	// Replaces is the archive that holds the session's beginning now, if any.
-	Replaces string
+	// Earlier is the archive that holds the session's beginning now, if any.
+	Earlier Holding
 }
 
 // Pack reads and verifies a session through its last commit.
@@ -57,7 +58,8 @@ func (l *Log) Pack(ctx context.Context, last Commit) (*Pack, error) {
 	commits, err := l.walk(ctx, last, 0)
 	if err == nil && len(commits) > 0 && commits[0].Archived() {
 		var earlier []Commit
-		pack.Replaces, pack.Stub.Purged = commits[0].Stub.Archive.File, commits[0].Stub.Purged
+		stub := commits[0].Stub
+		pack.Earlier, pack.Stub = stub.Archive.Holding, Stub{Purged: stub.Purged, Borrowed: slices.Clone(stub.Borrowed)}
 		earlier, err = l.unpack(ctx, commits[0])
 		commits = append(earlier, commits[1:]...)
 	}

@@ -68,7 +68,7 @@ func (l *Log) AppendTombstone(ctx context.Context, last Commit, actor string) er
 }
 
 // Scrub has the server overwrite and delete every commit and chunk before a tombstone.
-// An archive's stub goes only after remove has dealt with its file, which nothing else names.
+// An archive's stub goes only after remove has dealt with its files, which nothing else names.
 func (l *Log) Scrub(ctx context.Context, tombstone Commit, remove func(file string) error) error {
 	if err := l.overwrite(ctx, tombstone, math.MaxUint64, remove); err != nil {
 		return err
@@ -76,7 +76,7 @@ func (l *Log) Scrub(ctx context.Context, tombstone Commit, remove func(file stri
 	return l.checkScrubbed(ctx, tombstone.SessionID)
 }
 
-// overwrite destroys the commits before a stub, and its session's chunks through lastChunk. It first hands release the file of each earlier stub.
+// overwrite destroys the commits before a stub, and its session's chunks through lastChunk. It first hands release the files of each earlier stub.
 func (l *Log) overwrite(ctx context.Context, stub Commit, lastChunk uint64, release func(file string) error) error {
 	for _, part := range []struct {
 		stream  jetstream.Stream
@@ -91,8 +91,8 @@ func (l *Log) overwrite(ctx context.Context, stub Commit, lastChunk uint64, rele
 			if err != nil {
 				return err
 			}
-			if earlier := parseStub(msg.Header.Get(headerStub)); earlier != nil && earlier.Archive.File != "" {
-				if err := release(earlier.Archive.File); err != nil {
+			for _, held := range parseStub(msg.Header.Get(headerStub)).Files() {
+				if err := release(held.File); err != nil {
 					return err
 				}
 			}

@@ -31,11 +31,19 @@ type Stub struct {
 	Purged bool `json:"purged,omitzero"`
 
 	Archive Archive `json:"archive,omitzero"`
+	// Borrowed lists earlier archives that were left for their owners. An erasure must still reach them.
+	Borrowed []Holding `json:"borrowed,omitempty"`
+}
+
+// Holding is an archive's file, and the data directory that wrote it. A log on an outside server names none.
+type Holding struct {
+	File  string `json:"file"`
+	Owner string `json:"owner,omitzero"`
 }
 
 // Archive is the file that holds a session from its start.
 type Archive struct {
-	File   string `json:"file"`
+	Holding
 	Size   int    `json:"size"`
 	SHA256 string `json:"sha256"`
 	// Head is its last event, and Time that event's.
@@ -57,6 +65,14 @@ func (c *Commit) replaces() bool { return c.Stub != nil || c.Erased() }
 // Emitted reports whether the session may have had a custom event of one of the actors. The stub may be nil.
 func (s *Stub) Emitted(actors []string) bool {
 	return s != nil && slices.ContainsFunc(s.Emitters, func(e string) bool { return e == anyone || slices.Contains(actors, e) })
+}
+
+// Files returns every archive that the stub names. The stub may be nil.
+func (s *Stub) Files() []Holding {
+	if s == nil || s.Archive.File == "" {
+		return nil
+	}
+	return append([]Holding{s.Archive.Holding}, s.Borrowed...)
 }
 
 func (s *Stub) noteEmitters(records []events.Record) {

@@ -45,6 +45,15 @@ func (c *cluster) createSecret(name string, variables ...string) {
 	c.objects = append(c.objects, parse(c.t, run(c.t, c.site, "kubectl", args...))...)
 }
 
+// equip makes the Secrets that the components need, and returns the signer's public key.
+func (c *cluster) equip(kernel ...string) string {
+	private, public, err := heads.NewKeys()
+	must(c.t, err)
+	c.createSecret("kernel", kernel...)
+	c.createSecret("recorder", "AUDIT_KEY="+string(private))
+	return string(public)
+}
+
 func TestKernelsReachPublicAddressesOnlyToArchive(t *testing.T) {
 	for dir, want := range map[string]bool{repo("deploy/k8s"): false, withComponents(t): true} {
 		objects := parse(t, run(t, harness.NewSite(t), "kubectl", "kustomize", dir))
@@ -57,10 +66,7 @@ func TestKernelsReachPublicAddressesOnlyToArchive(t *testing.T) {
 
 func TestTheComponentsArchiveRecordAndSign(t *testing.T) {
 	bucket, c := harness.StartS3(t), newClusterOf(t, withComponents(t))
-	private, public, err := heads.NewKeys()
-	must(t, err)
-	c.createSecret("kernel", append(bucket.Env, "REEL_ARCHIVE_TO=s3://"+bucket.Name+"/reel")...)
-	c.createSecret("recorder", "AUDIT_KEY="+string(private))
+	public := c.equip(append(bucket.Env, "REEL_ARCHIVE_TO=s3://"+bucket.Name+"/reel")...)
 	c.startNATS()
 	c.startServices(node.Services)["gateway"].Ask("s1", "Where is order 1042?", "Authorization: Bearer "+c.secret("api-tokens", "root"))
 
@@ -68,7 +74,7 @@ func TestTheComponentsArchiveRecordAndSign(t *testing.T) {
 		t.Errorf("it said: %s", said)
 	}
 	auditor, volume := c.login("auditor"), c.pods["recorder"].Path("recordings")
-	auditor.Write("audit.pub", string(public))
+	auditor.Write("audit.pub", public)
 	harness.Eventually(t, "the archived session and its recording are signed", func() bool {
 		return auditor.Run("verify", "s1", volume+"/full/", "--strict", "--heads", volume+"/heads", "--key", "audit.pub").Code == 0
 	})

@@ -46,7 +46,9 @@ func TestTheManifestsServeATurn(t *testing.T) {
 // TestBackupAndRestore follows docs/operations.md.
 func TestBackupAndRestore(t *testing.T) {
 	testenv.Program(t, "nats")
-	c, backup, streams := newCluster(t), t.TempDir(), []string{sessionlog.JobStream, sessionlog.Stream, sessionlog.ChunkStream}
+	c, backup := newClusterOf(t, withComponents(t)), t.TempDir()
+	streams := []string{sessionlog.JobStream, sessionlog.Stream, sessionlog.ChunkStream, sessionlog.FolderStream}
+	c.equip("REEL_ARCHIVE_TO=" + t.TempDir())
 	nats := c.startNATS()
 	services := c.startServices(node.Services)
 	api, root := services["gateway"], "Authorization: Bearer "+c.secret("api-tokens", "root")
@@ -54,7 +56,9 @@ func TestBackupAndRestore(t *testing.T) {
 	api.Ask("held", "Please refund order 1043.", root)
 	api.Ask("gone", "Where is order 1042?", root)
 	c.login("operator").Run("erase", "gone", "--yes").Expect(0)
-	before := c.login("auditor").Run("export", "large", "held").Expect(0).Stdout
+	api.Ask("cold", "Where is order 1042?", root)
+	c.login("operator").Run("archive", "cold").Expect(0)
+	before := c.login("auditor").Run("export", "large", "held", "cold").Expect(0).Stdout
 
 	for _, stream := range streams {
 		run(t, c.login("admin"), "nats", "backup", "stream", stream, backup+"/"+stream)
@@ -70,12 +74,13 @@ func TestBackupAndRestore(t *testing.T) {
 		run(t, c.login("admin"), "nats", "backup", "restore", "stream", backup+"/"+stream)
 	}
 
-	if after := c.login("auditor").Run("export", "large", "held").Expect(0).Stdout; after != before {
+	if after := c.login("auditor").Run("export", "large", "held", "cold").Expect(0).Stdout; after != before {
 		t.Errorf("the log was %d bytes, and is now %d others", len(before), len(after))
 	}
 	api = c.startServices(node.Services)["gateway"]
 	if turn := api.Post("/v1/sessions/held/approve?wait=true", "", root).Expect(http.StatusOK).Turn(); turn.Status != events.Completed {
 		t.Errorf("the restored turn did not go on: %+v", turn)
 	}
+	c.login("operator").Run("archive", "held").Expect(0)
 	c.login("auditor").Audit()
 }
