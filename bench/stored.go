@@ -63,6 +63,7 @@ func storedQueries(l *lab) {
 		{"sessions -n 100 --text " + word, "sessions?text=" + word, "sessions?text=" + word, "completed"},
 		{"sessions -n 100 --tool lookup", "sessions?tool=lookup", "sessions?tool=lookup", "completed"},
 		{"usage --by agent", "usage?by=agent", "usage", ""},
+		{"usage --by label:imported", "usage?by=label:imported", "", "transcript"},
 		{"usage --by user --user " + user, "usage?by=user&user=" + user, "", user},
 		{"failures", "failures", "", ""},
 	}

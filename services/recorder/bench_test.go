@@ -4,15 +4,12 @@ package recorder
 
 import (
 	"fmt"
-	"log/slog"
 	"math/rand/v2"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/pkg/events"
@@ -35,10 +32,7 @@ func check(b *testing.B, err error) {
 
 // newFixture makes texts of 1 KB from random words, which compress less than real ones.
 func newFixture(b *testing.B, word func(n int) string) *fixture {
-	db, err := pebble.Open(b.TempDir(), pebbleOptions(slog.New(slog.DiscardHandler)))
-	check(b, err)
-	b.Cleanup(func() { _ = db.Close() })
-	f, random := &fixture{Recorder: &Recorder{ctx: b.Context(), store: &store{DB: db}}, b: b}, rand.New(rand.NewPCG(1, 1))
+	f, random := &fixture{Recorder: &Recorder{ctx: b.Context(), store: newStore(b)}, b: b}, rand.New(rand.NewPCG(1, 1))
 	for range 1000 {
 		var text strings.Builder
 		for text.Len() < 1000 {

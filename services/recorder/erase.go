@@ -28,9 +28,11 @@ func emptied(old *row) row {
 func (s *store) erase(batch *pebble.Batch, row *row) (stale []keyRange, err error) {
 	snapshot, rowKey := keySnapshot(row.Summary.SessionID), key(kindRow, row.First)
 	stale, err = []keyRange{{snapshot, snapshot}, {rowKey, rowKey}}, batch.Delete(snapshot, nil)
-	// Any of the run's rollups may once have named its user.
+	// Any of the run's rollups may once have named its user or its labels.
 	run := row.First / runLength
-	stale = append(stale, keyRange{key(byte(byUser), run), key(byte(byUser), run+1)})
+	for _, f := range []family{byUser, byLabels} {
+		stale = append(stale, keyRange{key(byte(f), run), key(byte(f), run+1)})
+	}
 	for _, p := range []part{partWords, partCharges, partFailures} {
 		pieces := keyRange{p.key(row.First, 0), p.key(row.First, math.MaxUint64)}
 		stale, err = append(stale, pieces), errors.Join(err, s.deleteAll(batch, pieces))

@@ -2,7 +2,6 @@ package recorder
 
 import (
 	"fmt"
-	"log/slog"
 	"maps"
 	"math/rand/v2"
 	"reflect"
@@ -27,10 +26,7 @@ func crowd(t *testing.T, random *rand.Rand) (r *Recorder, ids []string) {
 			t.Fatal(err)
 		}
 	}
-	db, err := pebble.Open(t.TempDir(), pebbleOptions(slog.New(slog.DiscardHandler)))
-	ok(err)
-	t.Cleanup(func() { _ = db.Close() })
-	r = &Recorder{ctx: t.Context(), store: &store{DB: db}}
+	r = &Recorder{ctx: t.Context(), store: newStore(t)}
 	pick := func(prefix string, n int) string { return fmt.Sprint(prefix, random.IntN(n)) }
 	var commit uint64
 	for batch := range 100 {
@@ -39,13 +35,15 @@ func crowd(t *testing.T, random *rand.Rand) (r *Recorder, ids []string) {
 			commit += uint64(1 + random.IntN(500))
 			id := pick("s", 5+3*batch)
 			if rows[id] == nil {
-				rows[id], err = loadRow(db, id)
+				var err error
+				rows[id], err = loadRow(r.store, id)
 				ok(err)
 			}
 			var turn []events.Payload
 			if rows[id] == nil {
 				rows[id], ids = &row{Summary: protocol.Summary{SessionID: id}, First: commit}, append(ids, id)
-				turn = append(turn, &events.SessionStart{User: pick("u", 20)}, priced("a0", "m0", 0.37))
+				labels := map[string]string{"team": pick("t", 3), pick("k", 3): pick("v", 2)}
+				turn = append(turn, &events.SessionStart{User: pick("u", 20), Labels: labels}, priced("a0", "m0", 0.37))
 			}
 			if random.IntN(40) == 0 {
 				turn = append(turn, &events.Fork{SessionID: "s0"})
@@ -115,7 +113,10 @@ func (r *Recorder) sumCharges(request api.UsageRequest) (api.Usage, error) {
 func TestIndexesAndRollupsAnswerAsReadingEverySessionDoes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	r, ids := crowd(t, random)
-	groupings := [][]protocol.Dimension{nil, {"day"}, {"user"}, {"model", "agent"}, {"user", "model"}, {"day", "model"}, {"user", "day"}}
+	groupings := [][]protocol.Dimension{
+		nil, {"day"}, {"user"}, {"model", "agent"}, {"user", "model"}, {"day", "model"}, {"user", "day"},
+		{"label:team"}, {"label:k0", "label:team", "day"}, {"label:k1", "user"},
+	}
 	answers := func(request api.ListRequest, by []protocol.Dimension) (listed []string, rows api.UsageRows, total protocol.Tally, clusters api.Clusters) {
 		rows, clusters = api.UsageRows{}, api.Clusters{}
 		pages := func(ask func() (string, error)) {
@@ -154,7 +155,7 @@ func TestIndexesAndRollupsAnswerAsReadingEverySessionDoes(t *testing.T) {
 		})
 		return listed, rows, total, clusters
 	}
-	found, filters := 0, 70
+	found, filters := 0, 100
 	if testing.Short() {
 		filters = len(groupings)
 	}
@@ -175,14 +176,10 @@ func TestIndexesAndRollupsAnswerAsReadingEverySessionDoes(t *testing.T) {
 }
 
 func TestAnUnreadableRowIsAnErrorThatNoClientWaitsOut(t *testing.T) {
-	db, err := pebble.Open(t.TempDir(), pebbleOptions(slog.New(slog.DiscardHandler)))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
-	r := &Recorder{ctx: t.Context(), store: &store{DB: db}}
+	r := &Recorder{ctx: t.Context(), store: newStore(t)}
 	r.checkpoint.Store(1)
-	if err = db.Set(key(kindRow, 1), []byte("{"), pebble.NoSync); err == nil {
+	err := r.store.Set(key(kindRow, 1), []byte("{"), pebble.NoSync)
+	if err == nil {
 		_, err = r.list(api.ListRequest{Through: 1})
 	}
 	if !protocol.Is(err, protocol.CodeCorrupt) {

@@ -3,7 +3,7 @@ package recorder
 import "encoding/binary"
 
 // layout changes whenever the keys or rows do. A directory with another is rebuilt from the log.
-const layout = 5
+const layout = 6
 
 // In most keys a session is known by its first commit's stream sequence. So sessions sort by when
 // they started, and new keys come near the end of their range, which leaves Pebble little to compact.

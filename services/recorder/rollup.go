@@ -30,13 +30,15 @@ const (
 type family byte
 
 const (
-	byTime family = 'q'
-	byUser family = 'o' // its cells have no time
+	byTime   family = 'q'
+	byLabels family = 'l'
+	byUser   family = 'o' // its cells have no time
 )
 
 // rollup is the sum of some sessions' cells.
 type rollup struct {
-	User     string `json:",omitzero"`
+	User     string            `json:",omitzero"`
+	Labels   map[string]string `json:",omitempty"`
 	Sessions int
 	Cells    []charge
 }
@@ -74,7 +76,7 @@ func (row *row) share() rollup {
 	if row.loose() {
 		return rollup{}
 	}
-	return rollup{row.Summary.User, 1, slices.Clone(row.Cells)}
+	return rollup{row.Summary.User, row.Summary.Labels, 1, slices.Clone(row.Cells)}
 }
 
 // rollups holds the changes that a batch makes, by key.
@@ -90,11 +92,12 @@ func (changes rollups) add(first uint64, share rollup, sign int) {
 		timeless = addCell(timeless, c, time.Time{})
 	}
 	changes.addTo(byTime, first, &rollup{Sessions: 1, Cells: share.Cells}, sign)
-	changes.addTo(byUser, first, &rollup{share.User, 1, timeless}, sign)
+	changes.addTo(byLabels, first, &rollup{Labels: share.Labels, Sessions: 1, Cells: share.Cells}, sign)
+	changes.addTo(byUser, first, &rollup{User: share.User, Sessions: 1, Cells: timeless}, sign)
 }
 
 func (changes rollups) addTo(f family, first uint64, share *rollup, sign int) {
-	shape, latest := fmt.Appendf(nil, "%q", share.User), uint64(0)
+	shape, latest := fmt.Appendf(nil, "%q %q", share.User, share.Labels), uint64(0)
 	for _, c := range share.Cells {
 		shape, latest = fmt.Appendf(shape, " %d %q %q", c.At.Unix(), c.Agent, c.Model), max(latest, quarterOf(c.At))
 	}
@@ -107,7 +110,7 @@ func (changes rollups) addTo(f family, first uint64, share *rollup, sign int) {
 
 // add adds a rollup of the same shape.
 func (r *rollup) add(other *rollup, sign int) {
-	r.User, r.Sessions = other.User, r.Sessions+sign*other.Sessions
+	r.User, r.Labels, r.Sessions = other.User, other.Labels, r.Sessions+sign*other.Sessions
 	for i := range other.Cells {
 		if i == len(r.Cells) {
 			r.Cells = append(r.Cells, charge{origin: other.Cells[i].origin})
@@ -134,11 +137,14 @@ func (changes rollups) write(db pebble.Reader, batch *pebble.Batch) error {
 
 // familyFor returns the family of rollups that can answer a request, if one can.
 func familyFor(request *api.UsageRequest) (_ family, ok bool) {
-	if f := request.Filter; len(request.Only) > 0 || f != (protocol.Filter{Agent: f.Agent, Model: f.Model, Since: f.Since}) ||
-		slices.ContainsFunc(request.By, func(d protocol.Dimension) bool { return d.Label() != "" }) {
+	if f := request.Filter; len(request.Only) > 0 || f != (protocol.Filter{Agent: f.Agent, Model: f.Model, Since: f.Since}) {
 		return 0, false
 	}
-	if !slices.Contains(request.By, protocol.ByUser) {
+	user := slices.Contains(request.By, protocol.ByUser)
+	if slices.ContainsFunc(request.By, func(d protocol.Dimension) bool { return d.Label() != "" }) {
+		return byLabels, !user
+	}
+	if !user {
 		return byTime, true
 	}
 	return byUser, request.Since.IsZero() && !slices.Contains(request.By, protocol.ByDay)
@@ -156,7 +162,7 @@ func (p *page) sumRollups(f family, report *report) {
 		for _, data := range p.between(key(byte(f), run, quarterOf(since)), key(byte(f), run, math.MaxUint64)) {
 			var sum rollup
 			if p.fail(json.Unmarshal(data, &sum)); !splits(since, sum.Cells) {
-				report.add(&protocol.Summary{User: sum.User}, sum.Sessions, p.picked(sum.Cells))
+				report.add(&protocol.Summary{User: sum.User, Labels: sum.Labels}, sum.Sessions, p.picked(sum.Cells))
 			}
 		}
 		for p.at = run*runLength + runLength - 1; single[0](p.at) >= max(run*runLength, 1); {

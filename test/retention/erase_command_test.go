@@ -20,7 +20,7 @@ func TestErasingLeavesNoTraceInTheDataDirectory(t *testing.T) {
 	site := newSite(t)
 	server := site.Serve()
 	post := func(session, text, user string) {
-		server.Post("/v1/sessions/"+session+"/messages?wait=true", fmt.Sprintf(`{"content":%q,"user":%q}`, text, user)).Expect(http.StatusOK)
+		server.Post("/v1/sessions/"+session+"/messages?wait=true", fmt.Sprintf(`{"content":%q,"user":%q,"labels":{"account":%[2]q}}`, text, user)).Expect(http.StatusOK)
 	}
 	for range 30 { // enough for a snapshot, and for the recorder to write its files
 		post("doomed", "about "+marker, "ann")
