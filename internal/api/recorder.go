@@ -23,7 +23,7 @@ const (
 	ListRunning = "reel.recorder.running"
 )
 
-// ListRequest asks for one page of sessions, the latest to start first.
+// ListRequest asks for one page of sessions, newest first.
 type ListRequest struct {
 	protocol.Filter
 	// Only, if set, names the sessions to consider. They are answered in one page.

@@ -61,7 +61,7 @@ func (c *Client) Page(ctx context.Context, request api.ListRequest) (list api.Li
 	return list, err
 }
 
-// Sessions yields every session that passes the filter, the latest to start first.
+// Sessions yields every session that passes the filter, newest first.
 func (c *Client) Sessions(ctx context.Context, filter protocol.Filter) iter.Seq2[protocol.Summary, error] {
 	return c.first(ctx, filter, 0)
 }

@@ -36,7 +36,7 @@ func commas[T ~string](names []T) string {
 	return strings.TrimPrefix(list.String(), ",")
 }
 
-// Sessions yields the sessions that pass a filter, the latest to start first. It fetches pages as they are needed.
+// Sessions yields the sessions that pass a filter, newest first. It fetches pages as they are needed.
 func (c *Client) Sessions(ctx context.Context, filter Filter) iter.Seq2[protocol.Summary, error] {
 	return func(yield func(protocol.Summary, error) bool) {
 		for query := queryOf(filter); ; {

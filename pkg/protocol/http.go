@@ -46,7 +46,7 @@ type ForkRequest struct {
 	LiveTools bool    `json:"live_tools,omitzero" jsonschema:"Really run the calls that the parent's record cannot answer."`
 }
 
-// SessionList is one page of sessions, the latest to start first.
+// SessionList is one page of sessions, newest first.
 type SessionList struct {
 	Sessions []Summary `json:"sessions"`
 	Next     string    `json:"next,omitzero" jsonschema:"If it is there, pass it as after for the next page."`

@@ -49,7 +49,7 @@ func (g *Gateway) routes() []route {
 		pattern: "POST /v1/erase", name: "erase", summary: "Erase a session or a user's sessions, with their children and forks",
 		roles: access.Operator, endpoint: typed(g.erase),
 	}, {
-		pattern: "GET /v1/sessions", name: "listSessions", summary: "List sessions, the latest to start first",
+		pattern: "GET /v1/sessions", name: "listSessions", summary: "List sessions, newest first",
 		roles: access.Overseers, endpoint: typed(g.listSessions), params: filters(limitParam, afterPageParam, formatParam), forms: []form{csvForm},
 	}, {
 		pattern: "GET /v1/usage", name: "getUsage", summary: "Sum tokens, calls and cost",
