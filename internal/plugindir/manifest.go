@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/reel/reel/internal/jsontype"
 	"github.com/reel/reel/internal/suggest"
 	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/schema"
@@ -54,7 +55,7 @@ func (s *source) parse() (m manifest, fault *Error) {
 	if errors.Is(err, json.ErrUnknownName) {
 		return m, s.blame("unknown key"+suggest.Hint(semantic.JSONPointer.LastToken(), manifestKeys()), path...)
 	}
-	return m, s.blame("must be "+describe(semantic.GoType), path...)
+	return m, s.blame("must be "+jsontype.Describe(semantic.GoType), path...)
 }
 
 // check finds the faults that only a manifest on disk can have.
@@ -105,19 +106,4 @@ func manifestKeys() (keys []string) {
 		}
 	}
 	return keys
-}
-
-// describe names one of the manifest's types in the words of JSON.
-func describe(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.String:
-		return "text"
-	case reflect.Int:
-		return "a whole number"
-	case reflect.Bool:
-		return "true or false"
-	case reflect.Slice:
-		return "a list"
-	}
-	return "an object"
 }

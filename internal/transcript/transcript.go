@@ -17,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/reel/reel/internal/jsontype"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/provider"
 )
@@ -123,24 +124,12 @@ func decode[T any](text []byte, into *T) error {
 		case at == "/created":
 			return errors.New("/created has the wrong type: it must be a whole number of seconds since 1970")
 		}
-		return fmt.Errorf("%.200s has the wrong type: it must be %s", misfit.JSONPointer, wanted(misfit.GoType))
+		return fmt.Errorf("%.200s has the wrong type: it must be %s", misfit.JSONPointer, jsontype.Describe(misfit.GoType))
 	}
 	if err != nil {
 		return fmt.Errorf("it is not one JSON object on one line: %w", err)
 	}
 	return nil
-}
-
-func wanted(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.String:
-		return "a string"
-	case reflect.Float64:
-		return "a number"
-	case reflect.Slice:
-		return "an array"
-	}
-	return "an object"
 }
 
 // textOf returns a JSON string's text, nothing for null, and any other value as it is written.

@@ -167,7 +167,7 @@ func TestBadTranscriptsNameTheirFault(t *testing.T) {
 	for line, want := range map[string]string{
 		`{`:                                    "not one JSON object",
 		`[]`:                                   "not a JSON object",
-		`{"messages":7}`:                       "/messages has the wrong type: it must be an array",
+		`{"messages":7}`:                       "/messages has the wrong type: it must be a list",
 		`{"created":"2027-01-04"}`:             "seconds since 1970",
 		`{"model":4}`:                          "/model has the wrong type: it must be a string",
 		`{"system":{}}`:                        `"system" must be text`,

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"reflect"
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/reel/reel/internal/jsontype"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -43,7 +43,7 @@ func decode[T any](r *request, body *T) error {
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok && errors.Is(err, json.ErrUnknownName) {
 		return protocol.Errorf(protocol.CodeInvalid, "the body has an unknown member %.100q", semantic.JSONPointer.LastToken())
 	} else if ok && semantic.JSONPointer != "" {
-		return protocol.Errorf(protocol.CodeInvalid, "the body's %.100q has the wrong type: it must be %s", semantic.JSONPointer[1:], describe(semantic.GoType))
+		return protocol.Errorf(protocol.CodeInvalid, "the body's %.100q has the wrong type: it must be %s", semantic.JSONPointer[1:], jsontype.Describe(semantic.GoType))
 	} else if ok {
 		return protocol.Errorf(protocol.CodeInvalid, "the body must be a JSON object")
 	}
@@ -51,25 +51,4 @@ func decode[T any](r *request, body *T) error {
 		return protocol.Errorf(protocol.CodeInvalid, "the body is not valid JSON: %v", err)
 	}
 	return nil
-}
-
-// describe names the type of a body's member in the words of JSON.
-func describe(t reflect.Type) string {
-	switch kind := t.Kind(); {
-	case t == reflect.TypeFor[[]byte]():
-		return "a string in base64"
-	case kind == reflect.String:
-		return "a string"
-	case kind == reflect.Slice:
-		return "a list"
-	case kind == reflect.Uint64:
-		return "a seq"
-	case kind == reflect.Bool:
-		return "true or false"
-	case kind == reflect.Int:
-		return "a whole number"
-	case kind == reflect.Float64:
-		return "a number"
-	}
-	return "an object"
 }
