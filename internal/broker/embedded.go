@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -52,8 +53,11 @@ func (e *hostError) Unwrap() error { return e.error }
 
 func openEmbedded(dir string, log *slog.Logger) (*embedded, error) {
 	token, err := datadir.Secret(dir, TokenFile)
-	if err != nil {
+	if err = cmp.Or(err, datadir.RefuseHardLinks(dir)); err != nil {
 		return nil, fmt.Errorf("cannot open the data directory %s: %w", dir, err)
+	}
+	if err := datadir.NotePlace(dir); err != nil { // as on a full disk, where this process can still read the log
+		log.Warn("copies of this data directory will not know where it is", "error", err)
 	}
 	return &embedded{dir: dir, token: token, log: log, lock: flock.New(filepath.Join(dir, lockFile))}, nil
 }

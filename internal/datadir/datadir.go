@@ -40,17 +40,22 @@ func keep(path, initial string) (string, error) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return strings.TrimSpace(string(text)), err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".draft")
-	if err != nil {
-		return "", err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.WriteString(initial + "\n")
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return "", err
-	}
-	if err = os.Link(draft.Name(), path); errors.Is(err, fs.ErrExist) {
+	if err = publish(path, initial, os.Link); errors.Is(err, fs.ErrExist) {
 		return keep(path, initial)
 	}
 	return initial, err
+}
+
+// publish writes a line to a draft, and has place put that at a path.
+func publish(path, line string, place func(draft, path string) error) error {
+	draft, err := os.CreateTemp(filepath.Dir(path), ".draft")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.WriteString(line + "\n")
+	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return place(draft.Name(), path)
 }

@@ -117,7 +117,7 @@ func (k *Keeper) write(ctx context.Context, last sessionlog.Commit, order api.Ar
 	}
 	replaces, err := k.claim(pack)
 	if err != nil {
-		return refusal(ctx, "cannot mark the data directory", err)
+		return refusal(ctx, "cannot find the data directory", err)
 	}
 	a.File = fmt.Sprintf("%s/%s.%d.%s.jsonl.zst", folder, last.SessionID, a.Seq, strings.ToLower(rand.Text()[:8]))
 	job := &sessionlog.Job{SessionID: last.SessionID, Last: last.Stream, To: order.To, File: a.File, Replaces: replaces, Overwrite: order.Overwrite}

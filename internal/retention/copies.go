@@ -11,19 +11,14 @@ import (
 )
 
 // A copy of a data directory names the same archives as its original, which has no other record of those sessions.
-// So each archive says which directory wrote it, and a copy removes none while that directory is in its place.
-
-// borrows reports whether a file belongs to a data directory that the kernel's is a copy of.
-func (k *Keeper) borrows(file sessionlog.Holding) bool {
-	return k.DataDir != "" && file.Owner != "" && datadir.IsCopyOf(k.DataDir, file.Owner)
-}
+// So each archive says which directory wrote it, and only that one replaces it.
 
 // claim makes a new archive the kernel's own, and returns the earlier file that may go once its stub is committed.
 func (k *Keeper) claim(pack *sessionlog.Pack) (replaces string, err error) {
 	if k.DataDir != "" {
-		pack.Stub.Archive.Owner, err = datadir.Mark(k.DataDir)
+		pack.Stub.Archive.Owner, err = datadir.Place(k.DataDir)
 	}
-	if k.borrows(pack.Earlier) {
+	if owner := pack.Earlier.Owner; owner != "" && !datadir.Same(k.DataDir, owner) {
 		pack.Stub.Borrowed = append(pack.Stub.Borrowed, pack.Earlier)
 		return "", err
 	}
@@ -41,12 +36,13 @@ func (k *Keeper) refuseBorrowed(ctx context.Context, ids []string) error {
 			return err
 		}
 		for _, held := range stub.Stub.Files() {
-			if !k.borrows(held) {
+			original := datadir.Original(k.DataDir, held.Owner)
+			if original == "" {
 				continue
 			}
 			if _, err := archive.Of(held.File).Read(ctx, held.File, 0, 1); !errors.Is(err, archive.ErrMissing) {
 				return protocol.Errorf(protocol.CodeInvalid, "session %s cannot be erased from this copy of the data directory %s, which needs the archive %s: "+
-					"erase it there first, or remove that directory", id, held.Owner, held.File)
+					"erase it there first, or remove that directory", id, original, held.File)
 			}
 		}
 	}

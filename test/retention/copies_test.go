@@ -2,6 +2,7 @@ package retention_test
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -58,15 +59,47 @@ func TestACopyErasesWhatARemovedOriginalLeft(t *testing.T) {
 	}
 }
 
-func TestAMovedDataDirectoryIsNoCopy(t *testing.T) {
+func TestAnOriginalKeepsItsArchivesWhereverItIs(t *testing.T) {
+	t.Parallel()
+	site := newSite(t)
+	site.Run("run", "--session", "a", marker).Expect(0)
+	must(t, os.Symlink(site.Path(".reel"), site.Path("link")))
+	site.Run("archive", "--data", "link", "a", "--to", "cold").Expect(0)
+	must(t, os.Remove(site.Path("link")))
+	duplicate := func(from, to string) { must(t, os.CopyFS(site.Path(to), os.DirFS(site.Path(from)))) }
+
+	duplicate(".reel", "early")
+	site.Run("erase", "--data", "early", "a", "--yes").Expect(2)
+	must(t, os.Rename(site.Path(".reel"), site.Path("moved")))
+	resumeAndArchive(site, "early")
+
+	site.Run("verify", "--data", "moved", "a").Expect(0)
+	duplicate("moved", "late")
+	site.Run("erase", "--data", "late", "a", "--yes").Expect(2)
+	resumeAndArchive(site, "late")
+	site.Run("verify", "--data", "moved", "a").Expect(0)
+}
+
+func TestAMovedDataDirectoryErasesAllItsArchives(t *testing.T) {
 	site := copied(t)
 	must(t, os.Rename(site.Path(".reel"), site.Path("moved")))
 	site.Run("run", "--session", "b", "another log, in the first one's place").Expect(0)
-	site.Run("archive", "b", "--to", "elsewhere").Expect(0)
 	resumeAndArchive(site, "moved")
-	wantArchives(t, site, 1)
-
-	must(t, os.Symlink(site.Path("moved"), site.Path("link")))
-	site.Run("erase", "--data", "link", "a", "--yes").Expect(0)
+	resumeAndArchive(site, "moved")
+	wantArchives(t, site, 2)
+	site.Run("erase", "--data", "moved", "a", "--yes").Expect(0)
 	wantArchives(t, site, 0)
+}
+
+func TestACopyMadeOfHardLinksIsRefused(t *testing.T) {
+	site := copied(t)
+	for _, path := range files(t, site.Path(".reel")) {
+		link := site.Path("linked") + strings.TrimPrefix(path, site.Path(".reel"))
+		must(t, os.MkdirAll(filepath.Dir(link), 0o700))
+		must(t, os.Link(path, link))
+	}
+	if run := site.Run("run", "--data", "linked", "--session", "a", "hello"); run.Code == 0 || !strings.Contains(run.Stderr, "hard links") {
+		t.Errorf("it exited with %d, and said %s", run.Code, run.Stderr)
+	}
+	site.Run("verify", "a").Expect(0)
 }
