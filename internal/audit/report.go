@@ -40,6 +40,8 @@ type Erasure struct {
 	SignedAt time.Time `json:"signed_at,omitzero"`
 	// Expected says that the auditor's own list has the session. Nothing in the log can show that, since whoever may write to it can forge a tombstone.
 	Expected bool `json:"expected"`
+	// Unfinished says that the stream or an archive still has some of the session.
+	Unfinished bool `json:"unfinished,omitzero"`
 }
 
 // HeadsReport says how far the signed heads reach.
@@ -71,7 +73,12 @@ type Session struct {
 	Partial *recorded.Partial
 	// Recorded says that it is from an observer's files, so it may go on in one that was not given.
 	Recorded bool
+	// Remains says that it has a tombstone, and yet more of it is stored.
+	Remains bool
 }
+
+// Erased reports whether the session reads as a tombstone.
+func (s *Session) Erased() bool { return len(s.Records) > 0 && s.Records[0].IsTombstone() }
 
 // CheckHashes is for a session from a file. Reading a stored one checks them already.
 func (s *Session) CheckHashes() {
@@ -103,7 +110,7 @@ func (r *Report) Add(s Session) (err error) {
 		found.Short = nil
 		s.Partial = cmp.Or(s.Partial, &recorded.Partial{SessionID: s.ID, Seq: short.Seq, Reason: "the files end before its last signed head: give the later ones too"})
 	}
-	if r.Expected[s.ID] && len(s.Records) > 0 && !s.Records[0].IsTombstone() {
+	if r.Expected[s.ID] && len(s.Records) > 0 && (!s.Erased() || s.Remains) {
 		r.Unerased = append(r.Unerased, s.ID)
 	}
 	r.Sessions++
@@ -121,7 +128,7 @@ func (r *Report) Add(s Session) (err error) {
 	}
 	if n := len(s.Records); n > 0 && s.Records[n-1].IsTombstone() {
 		last := &s.Records[n-1]
-		erasure := Erasure{SessionID: s.ID, Seq: last.Seq, Time: last.Time, Actor: last.Actor, Expected: r.Expected[s.ID]}
+		erasure := Erasure{SessionID: s.ID, Seq: last.Seq, Time: last.Time, Actor: last.Actor, Expected: r.Expected[s.ID], Unfinished: s.Remains}
 		if found.Signed == last.Seq {
 			erasure.SignedAt = found.SignedAt
 		}

@@ -40,7 +40,8 @@ func Audit(w io.Writer, report *audit.Report) error {
 			signed, signedErasures = "a signer saw that at "+stamp(e.SignedAt), signedErasures+1
 		}
 		say("%s", join(fmt.Sprintf("session %s was erased at %s by %s", e.SessionID, stamp(e.Time), Line(e.Actor, 80)), signed,
-			when(report.Expected != nil && !e.Expected, "and it is NOT in the list of erasures")))
+			when(report.Expected != nil && !e.Expected, "and it is NOT in the list of erasures"),
+			when(e.Unfinished, "but some of it is STILL stored: repeat the erasure")))
 	}
 	for _, id := range report.Unerased {
 		say("session %s is in the list of erasures, and is NOT erased", id)

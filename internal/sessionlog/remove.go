@@ -73,7 +73,11 @@ func (l *Log) Scrub(ctx context.Context, tombstone Commit, remove func(file stri
 	if err := l.overwrite(ctx, tombstone, math.MaxUint64, remove); err != nil {
 		return err
 	}
-	return l.checkScrubbed(ctx, tombstone.SessionID)
+	scrubbed, err := l.Scrubbed(ctx, tombstone.SessionID)
+	if err == nil && !scrubbed {
+		err = fmt.Errorf("the NATS server has messages of session %s that it cannot read, and so cannot overwrite", tombstone.SessionID)
+	}
+	return err
 }
 
 // overwrite destroys the commits before a stub, and its session's chunks through lastChunk. It first hands release the files of each earlier stub.
@@ -110,15 +114,13 @@ func secureDelete(ctx context.Context, stream jetstream.Stream, sequence uint64)
 	return stream.SecureDeleteMsg(ctx, sequence)
 }
 
-// checkScrubbed goes by the server's counts, since it also says that it has no message when it is stopping or cannot read one.
-func (l *Log) checkScrubbed(ctx context.Context, id string) error {
+// Scrubbed reports whether nothing but its tombstone is left of an erased session.
+// It goes by the server's counts, since that also says that it has no message when it is stopping or cannot read one.
+func (l *Log) Scrubbed(ctx context.Context, id string) (bool, error) {
 	commits, err := l.count(ctx, id)
 	if err != nil {
-		return err
+		return false, err
 	}
 	chunks, err := l.chunks.Info(ctx, jetstream.WithSubjectFilter(chunkSubject(id)))
-	if err == nil && (commits != 1 || len(chunks.State.Subjects) > 0) {
-		err = fmt.Errorf("the NATS server has messages of session %s that it cannot read, and so cannot overwrite", id)
-	}
-	return err
+	return err == nil && commits == 1 && len(chunks.State.Subjects) == 0, err
 }

@@ -113,6 +113,10 @@ func (a *app) verify(ctx context.Context, sources []source, report *audit.Report
 		}
 		if _, read.Recorded = s.file.(*recorded.Recordings); s.file != nil {
 			read.CheckHashes()
+		} else if err == nil && read.Erased() {
+			var scrubbed bool
+			scrubbed, err = s.node.Client.Log.Scrubbed(ctx, s.id)
+			read.Remains = !scrubbed
 		}
 		return read, err
 	}, func(read audit.Session) error {

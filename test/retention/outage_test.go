@@ -32,8 +32,13 @@ func TestNoFolderIsMadeInPlaceOfOneThatIsAway(t *testing.T) {
 	}
 	must(t, os.Remove(site.Path("cold"))) // which fails unless it is still empty
 	must(t, os.Rename(site.Path("away"), site.Path("cold")))
+	site.Write("erased.txt", "a\nc\n")
+	if said := site.Run("verify", "--all", "--erased", "erased.txt").Expect(1).Stdout; strings.Count(said, "STILL stored") != 1 {
+		t.Errorf("with an erasure unfinished, verify said %s", said)
+	}
 	site.Run("archive", "b", "--to", "cold").Expect(0)
 	site.Run("erase", "a", "--yes").Expect(0)
+	site.Run("verify", "--all", "--erased", "erased.txt").Expect(0)
 	if found := holders(t, site.Dir, marker); found != nil {
 		t.Errorf("the marker is in %v", found)
 	}
