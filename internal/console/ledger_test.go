@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/reel/reel/pkg/events"
 )
@@ -67,12 +68,18 @@ func TestAChatSaysWhatBecameOfEachCall(t *testing.T) {
 	}
 }
 
-func TestTheTotalsCountAFailedAttemptsTokens(t *testing.T) {
-	s := &story{records: []events.Record{
-		{Event: events.Event{Payload: &events.AttemptFailed{Usage: events.Usage{Input: 7, Output: 2}}}},
-		{Event: events.Event{Payload: &events.ModelResponse{Usage: events.Usage{Input: 7, Output: 5}}}},
-	}}
-	if got := s.totals(); got.Usage != (events.Usage{Input: 14, Output: 7}) || got.ModelCalls != 1 {
+func TestTheTotalsCountFailedAttempts(t *testing.T) {
+	s, second := &story{}, events.Run{EndedAt: time.Time{}.Add(time.Second)}
+	add := func(cause uint64, payloads ...events.Payload) {
+		for _, p := range payloads {
+			s.records = append(s.records, events.Record{Event: events.Event{Seq: s.last() + 1, Cause: cause, Payload: p}})
+		}
+	}
+	add(0, &events.ModelRequest{}, &events.ToolCall{})
+	add(1, &events.AttemptFailed{Usage: events.Usage{Input: 7, Output: 2}, Run: second}, &events.Retry{},
+		&events.ModelResponse{Usage: events.Usage{Input: 7, Output: 5}, Run: second})
+	add(2, &events.AttemptFailed{Run: second}, &events.Retry{}, &events.AttemptFailed{Run: second}, &events.ToolResult{Run: second})
+	if got := s.totals(); got.Usage != (events.Usage{Input: 14, Output: 7}) || got.ModelCalls != 1 || got.modelTime != 2*time.Second || got.toolTime != 2*time.Second {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -213,6 +213,13 @@ func (s *story) totals() (t totals) {
 			t.ToolCalls, t.toolTime = t.ToolCalls+1, t.toolTime+took(e)
 		case *events.AttemptFailed:
 			t.Usage.Add(p.Usage)
+			if cause[*events.ModelRequest](s, e) != nil {
+				t.modelTime += took(e)
+			}
+		case *events.Retry: // a tool's last attempt is in its result
+			if failed := s.event(e.Seq - 1); failed != nil && cause[*events.ToolCall](s, e) != nil {
+				t.toolTime += took(failed)
+			}
 		case *events.ModelResponse:
 			t.Usage.Add(p.Usage)
 			if t.ModelCalls, t.modelTime = t.ModelCalls+1, t.modelTime+took(e); p.FirstToken > 0 {

@@ -119,7 +119,7 @@ func (s *story) bar(e *events.Record) (b bar, ok bool) {
 	b.to, b.tone = answer.Seq, tone(answer)
 	b.title = strings.TrimSpace(b.label + " " + duration(took(answer)))
 	if b.lane == laneModel { // the name is nearly always the same
-		b.label = duration(took(answer))
+		b.label = cmp.Or(duration(took(answer)), "no reply")
 	}
 	return b, true
 }

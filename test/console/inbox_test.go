@@ -38,6 +38,7 @@ func TestNoCardMovesUnderItsReader(t *testing.T) {
 	b.until("document.querySelectorAll('.decision').length == 4")
 	colleague.expect(http.StatusNoContent, http.MethodPost, fmt.Sprintf("sessions/ann/judge?call=%d", ann.Pending[0].Seq), "verdict=deny")
 	b.until(blank(1))
+	b.see("#inbox-count", "3")
 	if after := b.eval(places); after != before {
 		t.Errorf("the cards %s became %s", before, after)
 	}

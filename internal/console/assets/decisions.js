@@ -15,6 +15,7 @@ document.addEventListener("htmx:before:swap", ({ detail: { tasks } }) => {
   const fresh = tasks[0]?.fragment.querySelector("#decisions");
   if (!shown || !fresh) return;
   const open = new Map([...fresh.children].map((card) => [card.id, card]));
+  if (open.size !== shown.querySelectorAll(".decision:not(.settled)").length) document.dispatchEvent(new Event("recount"));
   const kept = [...shown.children].map((card) => {
     if (open.has(card.id)) return open.get(card.id);
     if (!fresh.hasAttribute("data-partial")) settle(card); // otherwise it may only have gone to the next page
