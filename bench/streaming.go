@@ -6,14 +6,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json/v2"
 	"fmt"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/bench/internal/chat"
 	"github.com/reel/reel/bench/internal/load"

@@ -40,7 +40,7 @@ spec:
             matchLabels: *labels
       containers:
         - name: nats
-          image: nats:2.15.3-alpine
+          image: nats:2.15.4-alpine
           command: [nats-server]
           args: [--config, /etc/nats/nats.conf]
           ports:

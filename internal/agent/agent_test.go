@@ -7,7 +7,6 @@ import (
 
 	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/config"
-	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -18,7 +17,7 @@ func catalog(address protocol.Address) (offer protocol.Offer, err error) {
 		return offer, fmt.Errorf("nobody serves %s", address)
 	}
 	for name := range strings.FieldsSeq(names) {
-		offer.Tools = append(offer.Tools, plugin.ToolInfo{ToolSpec: events.ToolSpec{Name: name}})
+		offer.Tools = append(offer.Tools, plugin.ToolInfo{Name: name})
 	}
 	return offer, nil
 }

@@ -1,9 +1,8 @@
 package agent
 
 import (
+	"encoding/json/jsontext"
 	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/suggest"

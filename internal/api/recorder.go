@@ -1,7 +1,7 @@
 package api
 
 import (
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 
 	"github.com/reel/reel/pkg/protocol"
 )

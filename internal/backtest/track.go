@@ -106,7 +106,7 @@ func (t *track) observe(transition []events.Event) (facts []fact) {
 			}
 			facts = t.decide(facts, e.Cause, refused, p.Content)
 		case *events.TurnEnd:
-			facts = append(facts, fact{place: place{turn: t.at.turn, kind: e.Type()}, seq: e.Seq, status: p.Status, steps: t.at.step, detail: p.Error})
+			facts = append(facts, fact{turn: t.at.turn, kind: e.Type(), seq: e.Seq, status: p.Status, steps: t.at.step, detail: p.Error})
 		}
 	}
 	for _, call := range slices.Clone(t.judging) {

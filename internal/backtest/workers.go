@@ -76,7 +76,7 @@ func (w *Workers) rehearse(ctx context.Context, address protocol.Address, work p
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(w.Offer(address).Timeout)+20*time.Second)
 	defer cancel()
-	reply, err := bus.Insist[protocol.Rehearsed](ctx, w.Bus, address.DryRun(), &protocol.Rehearsal{Work: work})
+	reply, err := w.Bus.Insist[protocol.Rehearsed](ctx, address.DryRun(), &protocol.Rehearsal{Work: work})
 	if err == nil && reply.Result == nil {
 		reply.Result = &events.ToolResult{}
 	}

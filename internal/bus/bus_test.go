@@ -2,6 +2,7 @@ package bus_test
 
 import (
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"strings"
 	"sync"
@@ -9,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
@@ -78,7 +78,7 @@ func TestABodyThatMissesAPartIsDroppedWholeAndSentAgain(t *testing.T) {
 				}
 				return natstest.Pass
 			})
-			if got, err := bus.Insist[reply](t.Context(), link.Bus, "ask", want); err != nil || got.Text != want || parts.Load() < 6 {
+			if got, err := link.Bus.Insist[reply](t.Context(), "ask", want); err != nil || got.Text != want || parts.Load() < 6 {
 				t.Errorf("got %d bytes after %d parts (%v)", len(got.Text), parts.Load(), err)
 			}
 		})
@@ -110,7 +110,7 @@ func TestInsistRidesOutAnOutage(t *testing.T) {
 			return echo(request)
 		})
 	})
-	if got, err := bus.Insist[reply](t.Context(), link.Bus, "ask", "hi"); err != nil || got != (reply{Text: "hi"}) {
+	if got, err := link.Bus.Insist[reply](t.Context(), "ask", "hi"); err != nil || got != (reply{Text: "hi"}) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
@@ -126,17 +126,17 @@ func TestInsistStops(t *testing.T) {
 		}
 		return &reply{Verdict: protocol.Refuse(protocol.Errorf(protocol.Code(code), "the disk is full")), Text: "detail"}
 	})
-	if got, err := bus.Insist[reply](ctx, b, "ask", protocol.CodeOverloaded); !protocol.Is(err, protocol.CodeOverloaded) || got.Text != "detail" {
+	if got, err := b.Insist[reply](ctx, "ask", protocol.CodeOverloaded); !protocol.Is(err, protocol.CodeOverloaded) || got.Text != "detail" {
 		t.Errorf("at a refusal: got %+v, %v", got, err)
 	}
-	if _, err := bus.Insist[reply](ctx, b, "ask", "\xff"); !protocol.Is(err, protocol.CodeInvalid) {
+	if _, err := b.Insist[reply](ctx, "ask", "\xff"); !protocol.Is(err, protocol.CodeInvalid) {
 		t.Errorf("at a request that cannot be encoded: got %v", err)
 	}
-	if _, err := bus.Insist[reply](ctx, b, "ask", protocol.CodeUnavailable); err == nil || !strings.Contains(err.Error(), "the disk is full") {
+	if _, err := b.Insist[reply](ctx, "ask", protocol.CodeUnavailable); err == nil || !strings.Contains(err.Error(), "the disk is full") {
 		t.Errorf("when its context ends: got %v, want the last cause", err)
 	}
 	b.Conn.Close()
-	if _, err := bus.Insist[reply](t.Context(), b, "ask", ""); !errors.Is(err, nats.ErrConnectionClosed) {
+	if _, err := b.Insist[reply](t.Context(), "ask", ""); !errors.Is(err, nats.ErrConnectionClosed) {
 		t.Errorf("when its connection is closed: got %v", err)
 	}
 }

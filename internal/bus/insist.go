@@ -18,15 +18,15 @@ type Reply interface {
 
 // Insist repeats a request, which must be safe to repeat, until it gets an answer other than
 // "unavailable" or ctx ends. That rides out a takeover, a restart or a leader election.
-func Insist[R Reply](ctx context.Context, b *Bus, subject string, request any) (reply R, err error) {
+func (b *Bus) Insist[R Reply](ctx context.Context, subject string, request any) (reply R, err error) {
 	err = Encode(request, func(data []byte) error {
-		reply, err = insist[R](ctx, b, subject, data)
+		reply, err = b.insist[R](ctx, subject, data)
 		return err
 	})
 	return reply, err
 }
 
-func insist[R Reply](ctx context.Context, b *Bus, subject string, data []byte) (reply R, _ error) {
+func (b *Bus) insist[R Reply](ctx context.Context, subject string, data []byte) (reply R, _ error) {
 	timeout := 2*time.Second + time.Duration(len(data)>>20)*time.Second
 	var cause error
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {

@@ -3,9 +3,8 @@ package channel
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"errors"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/pkg/plugin"
 )

@@ -7,13 +7,12 @@ import (
 
 	"github.com/reel/reel/internal/presence"
 	"github.com/reel/reel/pkg/plugin"
-	"github.com/reel/reel/pkg/protocol"
 )
 
 func TestAnErasureWaitsOnlyForWhatErasesAndLags(t *testing.T) {
 	const end = 900
 	observer := func(name string, erases bool) *presence.Worker {
-		return &presence.Worker{Address: protocol.Address{Kind: plugin.KindObserver, Name: name}, Beat: protocol.Beat{Offer: protocol.Offer{Erases: erases}}}
+		return &presence.Worker{Kind: plugin.KindObserver, Name: name, Erases: erases}
 	}
 	behind := laggards([]presence.Service{
 		{Name: "recorder", Host: "a", Clean: new(uint64(end)), Feeds: map[string]presence.Feed{"done": {Through: end}, "slow": {Through: 7}}},

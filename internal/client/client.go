@@ -4,11 +4,11 @@ package client
 import (
 	"cmp"
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 
 	"github.com/reel/reel/internal/api"
@@ -60,7 +60,7 @@ func (c *Client) Do(asked context.Context, command api.Command) (api.Outcome, er
 		}
 		cancel()
 	}).Stop()
-	outcome, err := bus.Insist[api.Outcome](ctx, c.Bus, api.Commands(protocol.Partition(command.SessionID)), &command)
+	outcome, err := c.Bus.Insist[api.Outcome](ctx, api.Commands(protocol.Partition(command.SessionID)), &command)
 	if err != nil && outcome.Error == nil {
 		err = cmp.Or(c.storeFault(), unanswered(asked, err))
 	}

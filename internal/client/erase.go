@@ -29,7 +29,7 @@ func (c *Client) PlanErasure(ctx context.Context, request protocol.EraseRequest)
 		if err := c.checkUsersKnown(ctx); err != nil {
 			return nil, err
 		}
-		roots, err := c.find(ctx, api.ListRequest{Filter: protocol.Filter{User: request.User}})
+		roots, err := c.find(ctx, api.ListRequest{User: request.User})
 		if err != nil {
 			return nil, err
 		}
@@ -62,7 +62,7 @@ func (c *Client) checkUsersKnown(ctx context.Context) error {
 func (c *Client) find(ctx context.Context, request api.ListRequest) (found []protocol.Summary, _ error) {
 	limited, cancel := context.WithTimeout(ctx, c.erasureWait())
 	defer cancel()
-	for list, err := range pages[api.List](limited, c, api.ListSessions, &request, &request) {
+	for list, err := range c.pages[api.List](limited, api.ListSessions, &request, &request) {
 		if err != nil && limited.Err() != nil && ctx.Err() == nil {
 			err = protocol.Errorf(protocol.CodeUnavailable, "no recorder has listed the sessions after %v: repeat the erasure once one has caught up with the log", c.erasureWait())
 		}

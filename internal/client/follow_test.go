@@ -1,14 +1,13 @@
 package client
 
 import (
+	"encoding/json/v2"
 	"fmt"
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 
-	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
 )
 
@@ -16,12 +15,12 @@ func TestABacklogOfDeltasIsJoinedAndNumberedWithoutGaps(t *testing.T) {
 	f := &Follower{open: protocol.Ref{SessionID: "s", Seq: 5, Attempt: 1}}
 	var updates []Update
 	for _, delta := range []protocol.Delta{
-		{Nonce: "a", Index: 0, Delta: plugin.Delta{Reasoning: "hm"}},
-		{Nonce: "a", Index: 1, Delta: plugin.Delta{Text: "one "}},
-		{Nonce: "a", Index: 2, Delta: plugin.Delta{Text: "two "}},
-		{Nonce: "a", Index: 4, Delta: plugin.Delta{Text: "after a gap"}},
-		{Nonce: "b", Index: 0, Delta: plugin.Delta{Text: "again "}},
-		{Nonce: "b", Index: 1, Delta: plugin.Delta{Text: "now"}},
+		{Nonce: "a", Index: 0, Reasoning: "hm"},
+		{Nonce: "a", Index: 1, Text: "one "},
+		{Nonce: "a", Index: 2, Text: "two "},
+		{Nonce: "a", Index: 4, Text: "after a gap"},
+		{Nonce: "b", Index: 0, Text: "again "},
+		{Nonce: "b", Index: 1, Text: "now"},
 	} {
 		delta.Ref = f.open
 		data, _ := json.Marshal(&delta)
@@ -45,7 +44,7 @@ func TestOnlyAMidwayFollowerGetsTheRestOfAResponse(t *testing.T) {
 		f := &Follower{Midway: midway, open: protocol.Ref{SessionID: "s", Seq: 5, Attempt: 1}}
 		var updates []Update
 		for _, index := range []int{7, 8, 10} {
-			data, _ := json.Marshal(&protocol.Delta{Ref: f.open, Index: index, Delta: plugin.Delta{Text: string(rune('a' + index))}})
+			data, _ := json.Marshal(&protocol.Delta{Ref: f.open, Index: index, Text: string(rune('a' + index))})
 			updates, _ = f.receive(t.Context(), &nats.Msg{Data: data}, updates)
 		}
 		var got strings.Builder

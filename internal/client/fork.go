@@ -33,7 +33,7 @@ func (c *Client) Fork(ctx context.Context, id string, f Fork) (api.Outcome, erro
 			name = defined.Name
 		}
 	}
-	order := &session.ForkOrder{TraceID: randomHex(), Fork: events.Fork{SessionID: f.Parent, Seq: f.At, Seed: randomHex(), LiveTools: f.LiveTools}}
+	order := &session.ForkOrder{TraceID: randomHex(), SessionID: f.Parent, Seq: f.At, Seed: randomHex(), LiveTools: f.LiveTools}
 	if f.Message != nil {
 		order.Message, err = &events.UserMessage{Content: *f.Message, Key: NewKey()}, (&Message{Content: *f.Message}).Check()
 	}

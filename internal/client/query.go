@@ -15,10 +15,10 @@ import (
 )
 
 // askRecorder waits for as long as a recorder answers "unavailable", which means that it is rebuilding.
-func askRecorder[R bus.Reply](ctx context.Context, c *Client, subject string, request any) (R, error) {
+func (c *Client) askRecorder[R bus.Reply](ctx context.Context, subject string, request any) (R, error) {
 	for {
 		attempt, cancel := context.WithTimeout(ctx, patience)
-		reply, err := bus.Insist[R](attempt, c.Bus, subject, request)
+		reply, err := c.Bus.Insist[R](attempt, subject, request)
 		cancel()
 		if ctx.Err() == nil && protocol.Is(err, protocol.CodeUnavailable) {
 			continue
@@ -36,13 +36,13 @@ type page interface {
 }
 
 // pages yields a recorder's answers to a request, as of now or later. at is the part of the request that pages.
-func pages[P page](ctx context.Context, c *Client, subject string, request any, at *api.ListRequest) iter.Seq2[P, error] {
+func (c *Client) pages[P page](ctx context.Context, subject string, request any, at *api.ListRequest) iter.Seq2[P, error] {
 	return func(yield func(P, error) bool) {
 		var reply P
 		var err error
 		for at.Through, err = c.Log.End(ctx); ; at.After = reply.Following() {
 			if err == nil {
-				reply, err = askRecorder[P](ctx, c, subject, request)
+				reply, err = c.askRecorder[P](ctx, subject, request)
 			}
 			if !yield(reply, err) || err != nil || reply.Following() == "" {
 				return
@@ -53,7 +53,7 @@ func pages[P page](ctx context.Context, c *Client, subject string, request any, 
 
 // Page returns one page of the session list, as of now or later. Only the last can be empty.
 func (c *Client) Page(ctx context.Context, request api.ListRequest) (list api.List, err error) {
-	for list, err = range pages[api.List](ctx, c, api.ListSessions, &request, &request) {
+	for list, err = range c.pages[api.List](ctx, api.ListSessions, &request, &request) {
 		if len(list.Sessions) > 0 {
 			break
 		}
@@ -81,7 +81,7 @@ func (c *Client) List(ctx context.Context, filter protocol.Filter, limit int) (f
 func (c *Client) first(ctx context.Context, filter protocol.Filter, limit int) iter.Seq2[protocol.Summary, error] {
 	return func(yield func(protocol.Summary, error) bool) {
 		request, count := api.ListRequest{Filter: filter, Limit: limit}, 0
-		for list, err := range pages[api.List](ctx, c, api.ListSessions, &request, &request) {
+		for list, err := range c.pages[api.List](ctx, api.ListSessions, &request, &request) {
 			if err != nil {
 				yield(protocol.Summary{}, err)
 				return
@@ -99,8 +99,8 @@ func (c *Client) first(ctx context.Context, filter protocol.Filter, limit int) i
 // Usage sums what the sessions that pass a filter have used. Days are those of the local time zone.
 func (c *Client) Usage(ctx context.Context, filter protocol.Filter, by []protocol.Dimension) (protocol.UsageReport, error) {
 	report, rows := protocol.UsageReport{By: by}, api.UsageRows{}
-	request := api.UsageRequest{ListRequest: api.ListRequest{Filter: filter}, By: by, Zone: api.ZoneOf(time.Now())}
-	for page, err := range pages[api.Usage](ctx, c, api.SumUsage, &request, &request.ListRequest) {
+	request := api.UsageRequest{Filter: filter, By: by, Zone: api.ZoneOf(time.Now())}
+	for page, err := range c.pages[api.Usage](ctx, api.SumUsage, &request, &request.ListRequest) {
 		if err != nil {
 			return report, err
 		}
@@ -134,8 +134,8 @@ func (c *Client) FailuresByDay(ctx context.Context, filter protocol.Filter) ([]p
 
 func (c *Client) failures(ctx context.Context, filter protocol.Filter, zone api.Zone) ([]protocol.Cluster, api.FailureDays, error) {
 	clusters, days := api.Clusters{}, api.FailureDays{}
-	request := api.FailuresRequest{ListRequest: api.ListRequest{Filter: filter}, Zone: zone}
-	for page, err := range pages[api.Failures](ctx, c, api.ListFailures, &request, &request.ListRequest) {
+	request := api.FailuresRequest{Filter: filter, Zone: zone}
+	for page, err := range c.pages[api.Failures](ctx, api.ListFailures, &request, &request.ListRequest) {
 		if err != nil {
 			return nil, nil, err
 		}

@@ -67,7 +67,7 @@ func (c *Client) Tail(ctx context.Context, filter protocol.Filter, types Types) 
 		t.After, err = c.Log.End(ctx)
 		return t, err
 	}
-	place, err := askRecorder[api.Place](ctx, c, api.Seek, &filter)
+	place, err := c.askRecorder[api.Place](ctx, api.Seek, &filter)
 	t.After = place.After
 	return t, err
 }
@@ -154,7 +154,7 @@ func (t *Tail) passing(ctx context.Context, commits []sessionlog.Commit, through
 			request.Only = append(request.Only, commit.SessionID)
 		}
 	}
-	list, err := askRecorder[api.List](ctx, t.client, api.ListSessions, &request)
+	list, err := t.client.askRecorder[api.List](ctx, api.ListSessions, &request)
 	return slices.DeleteFunc(commits, func(c sessionlog.Commit) bool {
 		return !slices.ContainsFunc(list.Sessions, func(s protocol.Summary) bool { return s.SessionID == c.SessionID })
 	}), err

@@ -4,10 +4,9 @@ package completions
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"errors"
 	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/internal/transcript"

@@ -8,16 +8,15 @@ import (
 
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/pkg/events"
-	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
 )
 
 func logged(seq, cause uint64, payload events.Payload) client.Update {
-	return client.Update{Event: &events.Record{Event: events.Event{Seq: seq, Cause: cause, Payload: payload}}}
+	return client.Update{Event: &events.Record{Seq: seq, Cause: cause, Payload: payload}}
 }
 
 func delta(seq uint64, text string) client.Update {
-	return client.Update{Delta: &protocol.Delta{Ref: protocol.Ref{Seq: seq}, Delta: plugin.Delta{Text: text}}}
+	return client.Update{Delta: &protocol.Delta{Seq: seq, Text: text}}
 }
 
 // Whatever attempts fail and wherever the client reconnects, it ends with the exact text or with an error.

@@ -1,12 +1,11 @@
 package config
 
 import (
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/internal/suggest"
 	"github.com/reel/reel/pkg/events"

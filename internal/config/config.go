@@ -6,10 +6,9 @@
 package config
 
 import (
+	"encoding/json/jsontext"
 	"slices"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/internal/registry"
 	"github.com/reel/reel/pkg/events"

@@ -3,11 +3,10 @@ package config
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/json/jsontext"
 	"fmt"
 	"slices"
 	"strconv"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/pkg/plugin"
 )

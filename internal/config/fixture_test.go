@@ -1,13 +1,12 @@
 package config
 
 import (
+	"encoding/json/jsontext"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/internal/registry"
 	"github.com/reel/reel/pkg/events"

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding/json/jsontext"
 	"fmt"
 	"math"
 	"reflect"
@@ -9,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/reel/reel/pkg/events"

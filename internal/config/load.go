@@ -76,7 +76,7 @@ func build(r *reader, reg *registry.Registry) (*Config, error) {
 		root = merge(nil, r.layers)
 	}
 	b := &builder{
-		converter: converter{lookup: r.lookup}, registry: reg, config: &Config{Files: r.files, root: root, registry: reg},
+		lookup: r.lookup, registry: reg, config: &Config{Files: r.files, root: root, registry: reg},
 		plugins: map[string]*Plugin{}, disabled: map[string]*node{}, external: map[string]bool{},
 	}
 	for _, name := range root.get("external").values() {

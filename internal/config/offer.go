@@ -30,5 +30,5 @@ func (p *Plugin) SingleTool() bool {
 
 // ToolInfo returns a tool as the config describes it.
 func (p *Plugin) ToolInfo() plugin.ToolInfo {
-	return plugin.ToolInfo{ToolSpec: events.ToolSpec{Name: p.Name, Description: p.Description, Parameters: p.Parameters}, Idempotent: p.Idempotent}
+	return plugin.ToolInfo{Name: p.Name, Description: p.Description, Parameters: p.Parameters, Idempotent: p.Idempotent}
 }

@@ -1,12 +1,11 @@
 package config
 
 import (
+	"encoding/json/jsontext"
 	"math/big"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // These follow YAML 1.2's core schema. The library's own reading rounds numbers, and takes 010 for 8.

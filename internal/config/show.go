@@ -2,12 +2,11 @@ package config
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/internal/secret"
 )

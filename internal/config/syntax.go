@@ -140,12 +140,12 @@ func (s *splitter) fail(err error) {
 func (s *splitter) Visit(syntax ast.Node) ast.Visitor {
 	switch whole := syntax.(type) {
 	case *ast.SequenceNode:
-		for _, piece := range restOf[*ast.SequenceNode](s, whole.Start) {
+		for _, piece := range s.restOf[*ast.SequenceNode](whole.Start) {
 			whole.Values = append(whole.Values, piece.Values...)
 		}
 	case *ast.MappingNode:
 		for _, pair := range whole.Values {
-			for _, piece := range restOf[*ast.MappingNode](s, pair.Key.GetToken()) {
+			for _, piece := range s.restOf[*ast.MappingNode](pair.Key.GetToken()) {
 				whole.Values = append(whole.Values, piece.Values...)
 			}
 		}
@@ -154,7 +154,7 @@ func (s *splitter) Visit(syntax ast.Node) ast.Visitor {
 }
 
 // restOf parses the further pieces of the collection that has the token first.
-func restOf[N ast.Node](s *splitter, first *token.Token) (pieces []N) {
+func (s *splitter) restOf[N ast.Node](first *token.Token) (pieces []N) {
 	for _, tokens := range s.rest[first] {
 		for _, document := range s.parse(tokens).Docs {
 			piece, ok := document.Body.(N)

@@ -28,13 +28,13 @@ type inboxView struct{ approvals, unknown tray }
 
 // load fills both trays.
 func (v *inboxView) load(ctx context.Context, c *client.Client) (err error) {
-	v.approvals.List, err = c.Page(ctx, api.ListRequest{Filter: protocol.Filter{Status: events.Waiting}, After: v.approvals.after, Limit: inboxRows})
+	v.approvals.List, err = c.Page(ctx, api.ListRequest{Status: events.Waiting, After: v.approvals.after, Limit: inboxRows})
 	if err != nil {
 		return err
 	}
 	// A child's call is decided through its parent, which waits too.
 	v.approvals.Sessions = slices.DeleteFunc(v.approvals.Sessions, func(s protocol.Summary) bool { return s.Parent != "" })
-	v.unknown.List, err = c.Page(ctx, api.ListRequest{Filter: protocol.Filter{Unknown: true}, After: v.unknown.after, Limit: inboxRows})
+	v.unknown.List, err = c.Page(ctx, api.ListRequest{Unknown: true, After: v.unknown.after, Limit: inboxRows})
 	if err != nil {
 		return err
 	}

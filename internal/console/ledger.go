@@ -112,7 +112,7 @@ func (s *story) toolName(e *events.Record) string {
 	if call, ok := e.Payload.(*events.ToolCall); ok {
 		return render.Line(call.Name, 64)
 	}
-	if call := cause[*events.ToolCall](s, e); call != nil && closes(e) {
+	if call := s.cause[*events.ToolCall](e); call != nil && closes(e) {
 		return render.Line(call.Name, 64)
 	}
 	return ""

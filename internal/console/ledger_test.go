@@ -12,7 +12,7 @@ import (
 func storyOf(payloads ...events.Payload) *story {
 	s := &story{id: "s"}
 	for i, p := range payloads {
-		s.records = append(s.records, events.Record{Event: events.Event{Seq: uint64(i + 1), Payload: p}})
+		s.records = append(s.records, events.Record{Seq: uint64(i + 1), Payload: p})
 	}
 	return s
 }
@@ -72,7 +72,7 @@ func TestTheTotalsCountFailedAttempts(t *testing.T) {
 	s, second := &story{}, events.Run{EndedAt: time.Time{}.Add(time.Second)}
 	add := func(cause uint64, payloads ...events.Payload) {
 		for _, p := range payloads {
-			s.records = append(s.records, events.Record{Event: events.Event{Seq: s.last() + 1, Cause: cause, Payload: p}})
+			s.records = append(s.records, events.Record{Seq: s.last() + 1, Cause: cause, Payload: p})
 		}
 	}
 	add(0, &events.ModelRequest{}, &events.ToolCall{})

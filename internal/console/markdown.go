@@ -2,28 +2,30 @@ package console
 
 import (
 	"html"
+	"io"
 	"net/url"
 	"strings"
 	"sync"
 
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/renderer"
-	htmlrenderer "github.com/yuin/goldmark/renderer/html"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/renderer"
+	htmlrenderer "github.com/yuin/goldmark/v2/renderer/html"
+	"github.com/yuin/goldmark/v2/util"
 
 	"github.com/reel/reel/internal/markdown"
 	"github.com/reel/reel/internal/render"
 )
 
-var markup = sync.OnceValue(func() renderer.Renderer {
-	return renderer.NewRenderer(htmlrenderer.WithHardWraps(), renderer.WithNodeRenderers(
-		util.Prioritized(links{}, 0),
-		util.Prioritized(extension.NewTaskCheckBoxHTMLRenderer(), 500),
-		util.Prioritized(extension.NewStrikethroughHTMLRenderer(), 500),
-		util.Prioritized(extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), 500),
-		util.Prioritized(htmlrenderer.NewRenderer(), 1000),
-	))
+var markup = sync.OnceValue(func() htmlrenderer.Renderer {
+	link := htmlrenderer.NodeRendererFunc(renderLink)
+	return htmlrenderer.New(htmlrenderer.WithHardWraps(),
+		htmlrenderer.WithExtensions(extension.NewTaskListItemHTMLRenderer(), extension.NewStrikethroughHTMLRenderer(),
+			extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
+		htmlrenderer.WithNodeRenderers(map[ast.NodeKind]htmlrenderer.NodeRenderer{
+			ast.KindLink: link, ast.KindImage: link, ast.KindAutoLink: link,
+			ast.KindLinkReferenceDefinition: htmlrenderer.NodeRendererFunc(renderDefinition),
+		}))
 })
 
 // markdownHTML renders what a model wrote, unless that is made to be slow. It loads nothing, and links only to other sites' pages.
@@ -36,43 +38,38 @@ func markdownHTML(text string) (_ string, ok bool) {
 	return render.Inert(page.String()), true // an entity such as &#x202e; has become its character by now
 }
 
-// links renders links, and images as links.
-type links struct{}
-
-func (l links) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
-	for _, kind := range []ast.NodeKind{ast.KindLink, ast.KindImage, ast.KindAutoLink} {
-		r.Register(kind, l.render)
-	}
-	r.Register(ast.KindLinkReferenceDefinition, l.renderDefinition)
-}
-
 // renderDefinition shows what Markdown would hide, since any words can be written in that form.
-func (links) renderDefinition(w util.BufWriter, source []byte, node ast.Node, entering bool) (_ ast.WalkStatus, err error) {
-	if entering {
-		_, err = w.WriteString(`<p class="muted">` + html.EscapeString(string(node.Lines().Value(source))) + "</p>")
+func renderDefinition(w io.Writer, source []byte, node ast.Node, entering bool, _ renderer.Context) (_ ast.WalkStatus, err error) {
+	if n, ok := node.(*ast.LinkReferenceDefinition); ok && entering {
+		text := "[" + n.Label.Str(source) + "]: " + n.Destination.Str(source)
+		if !n.Title.IsEmpty() {
+			text += ` "` + n.Title.Str(source) + `"`
+		}
+		_, err = io.WriteString(w, `<p class="muted">`+html.EscapeString(text)+"</p>")
 	}
 	return ast.WalkSkipChildren, err
 }
 
-func (links) render(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
+// renderLink renders links, and images as links.
+func renderLink(w io.Writer, source []byte, node ast.Node, entering bool, _ renderer.Context) (ast.WalkStatus, error) {
 	if !entering {
-		_, err := w.WriteString("</a>")
+		_, err := io.WriteString(w, "</a>")
 		return ast.WalkContinue, err
 	}
-	var target []byte
-	var label string
+	var target, label string
 	switch n := node.(type) {
 	case *ast.Link:
-		target = util.URLEscape(n.Destination, true)
+		target = n.Destination.Value(source)
 	case *ast.Image:
-		target, label = util.URLEscape(n.Destination, true), "[image] "
+		target, label = n.Destination.Value(source), "[image] "
 	case *ast.AutoLink:
-		target, label = util.URLEscape(n.URL(source), false), string(n.Label(source))
+		target, label = n.Destination.Value(source), n.Label.Value(source)
 	}
-	attributes := ` title="` + html.EscapeString(string(target)) + `"`
-	if u, err := url.Parse(string(target)); err == nil && (u.Scheme == "mailto" || u.Host != "" && (u.Scheme == "https" || u.Scheme == "http")) {
+	target = html.UnescapeString(string(util.URLEscape([]byte(target)))) // which also writes & as an entity
+	attributes := ` title="` + html.EscapeString(target) + `"`
+	if u, err := url.Parse(target); err == nil && (u.Scheme == "mailto" || u.Host != "" && (u.Scheme == "https" || u.Scheme == "http")) {
 		attributes += strings.Replace(attributes, "title", "href", 1) + ` target="_blank" rel="noopener noreferrer nofollow"`
 	}
-	_, err := w.WriteString("<a" + attributes + ">" + html.EscapeString(label))
+	_, err := io.WriteString(w, "<a"+attributes+">"+html.EscapeString(label))
 	return ast.WalkContinue, err
 }

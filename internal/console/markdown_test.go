@@ -36,7 +36,7 @@ func TestMarkdown(t *testing.T) {
 		"- [x] a\n- [ ] b":                `<input checked="" disabled="" type="checkbox"> a`,
 		"[a][1]\n\n[1]: http://b.example": `href="http://b.example"` + outward + ">a</a>",
 		"[a]\n\n[a]: javascript:x":        `<a title="javascript:x">a</a>`,
-		"[note]: # (a <secret>)":          "[note]: # (a &lt;secret&gt;)",
+		"[note]: # (a <secret>)":          "[note]: # &#34;a &lt;secret&gt;&#34;",
 		"~~a~~\r\nb":                      "<del>a</del><br>\nb",
 		"```\"><b onclick=x>\nhello\n```": `class="language-&quot;&gt;&lt;b"`,
 	} {

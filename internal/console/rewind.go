@@ -19,7 +19,7 @@ type sight struct {
 
 // rewind returns the latest request up to a seq, and the request of the conversation before that. Either may be nil.
 func (s *story) rewind(seq uint64) (now, before *sight) {
-	e, request := latest[*events.ModelRequest](s, seq)
+	e, request := s.latest[*events.ModelRequest](seq)
 	if e == nil {
 		return nil, nil
 	}
@@ -27,7 +27,7 @@ func (s *story) rewind(seq uint64) (now, before *sight) {
 	// A plugin's question stands alone, so it is nobody's previous request and has none.
 	for at := e.Seq; request.Question == nil && before == nil; at = e.Seq {
 		var earlier *events.ModelRequest
-		if e, earlier = latest[*events.ModelRequest](s, at-1); e == nil {
+		if e, earlier = s.latest[*events.ModelRequest](at - 1); e == nil {
 			break
 		} else if earlier.Question == nil {
 			before = &sight{seq: e.Seq, request: earlier}

@@ -9,14 +9,12 @@ import (
 
 func TestChangesNameWhatDiffersBetweenRequests(t *testing.T) {
 	user := func(text string) events.Message { return events.Message{Role: events.RoleUser, Content: text} }
-	before := &sight{request: &events.ModelRequest{Model: "small"}, Context: events.Context{
+	before := &sight{request: &events.ModelRequest{Model: "small"},
 		System: "Be kind.\nBe brief.\nBe right.", Tools: []events.ToolSpec{{Name: "kept"}, {Name: "dropped"}},
-		Messages: []events.Message{user("one"), user("two"), user("three")},
-	}}
-	now := &sight{request: &events.ModelRequest{Model: "large"}, Context: events.Context{
+		Messages: []events.Message{user("one"), user("two"), user("three")}}
+	now := &sight{request: &events.ModelRequest{Model: "large"},
 		System: "Be kind.\nBe thorough.\nBe right.", Tools: []events.ToolSpec{{Name: "kept"}, {Name: "added"}},
-		Messages: []events.Message{user("summary"), user("three"), user("four")},
-	}}
+		Messages: []events.Message{user("summary"), user("three"), user("four")}}
 	c := compareSights(before, now)
 	var got []string
 	for _, change := range c.changes {

@@ -3,14 +3,13 @@ package console
 import (
 	"cmp"
 	"context"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/internal/access"
 	"github.com/reel/reel/internal/session"
@@ -82,7 +81,7 @@ func (c *Console) view(r *http.Request) (*sessionView, error) {
 		v.pinned = v.matches[next%len(v.matches)]
 	}
 	v.pinned = cmp.Or(v.pinned, after)
-	switch reply, _ := latest[*events.ModelResponse](s, s.last()); {
+	switch reply, _ := s.latest[*events.ModelResponse](s.last()); {
 	case v.pinned > s.last():
 		return nil, protocol.Errorf(protocol.CodeNotFound, "session %s has events 1 to %d, and no event %d", s.id, s.last(), v.pinned)
 	case v.pinned > 0:
@@ -114,7 +113,7 @@ func (v *sessionView) traceLink() string {
 	if v.console.Jaeger == "" || trace == "" {
 		return ""
 	}
-	if message, _ := latest[*events.UserMessage](v.story, v.selected.Seq); message != nil && message.Actor == imported.Actor {
+	if message, _ := v.story.latest[*events.UserMessage](v.selected.Seq); message != nil && message.Actor == imported.Actor {
 		return "" // the turn never ran here
 	}
 	return strings.TrimSuffix(v.console.Jaeger, "/") + "/trace/" + url.PathEscape(trace)

@@ -109,7 +109,7 @@ func (s *story) event(seq uint64) *events.Record {
 }
 
 // latest returns the last event with that type of payload, up to and with a seq, or nils.
-func latest[P events.Payload](s *story, seq uint64) (e *events.Record, payload P) {
+func (s *story) latest[P events.Payload](seq uint64) (e *events.Record, payload P) {
 	for ; seq > 0; seq-- {
 		if p, ok := s.records[seq-1].Payload.(P); ok {
 			return &s.records[seq-1], p
@@ -137,7 +137,7 @@ func closes(e *events.Record) bool {
 }
 
 // cause returns the payload of the event that another answers, if it has that type.
-func cause[P events.Payload](s *story, e *events.Record) (payload P) {
+func (s *story) cause[P events.Payload](e *events.Record) (payload P) {
 	if c := s.event(e.Cause); c != nil {
 		payload, _ = c.Payload.(P)
 	}
@@ -181,7 +181,7 @@ func (s *story) erased() bool { return s.turn.Status == events.Erased }
 
 // fork returns the event at which the session parts from its parent, or nils.
 func (s *story) fork() (*events.Record, *events.Fork) {
-	return latest[*events.Fork](s, s.state.ForkedAt)
+	return s.latest[*events.Fork](s.state.ForkedAt)
 }
 
 // children returns the calls that ran as sessions of their own.
@@ -213,11 +213,11 @@ func (s *story) totals() (t totals) {
 			t.ToolCalls, t.toolTime = t.ToolCalls+1, t.toolTime+took(e)
 		case *events.AttemptFailed:
 			t.Usage.Add(p.Usage)
-			if cause[*events.ModelRequest](s, e) != nil {
+			if s.cause[*events.ModelRequest](e) != nil {
 				t.modelTime += took(e)
 			}
 		case *events.Retry: // a tool's last attempt is in its result
-			if failed := s.event(e.Seq - 1); failed != nil && cause[*events.ToolCall](s, e) != nil {
+			if failed := s.event(e.Seq - 1); failed != nil && s.cause[*events.ToolCall](e) != nil {
 				t.toolTime += took(failed)
 			}
 		case *events.ModelResponse:

@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/reel/reel/internal/client"
-	"github.com/reel/reel/pkg/plugin"
 	"github.com/reel/reel/pkg/protocol"
 )
 
@@ -12,7 +11,7 @@ func TestADraftMarksTheStartThatItMissed(t *testing.T) {
 	var d draft
 	take := func(index int, text, want string) {
 		t.Helper()
-		d.follow(client.Update{Delta: &protocol.Delta{Ref: protocol.Ref{Seq: 5}, Index: index, Delta: plugin.Delta{Text: text}}})
+		d.follow(client.Update{Delta: &protocol.Delta{Seq: 5, Index: index, Text: text}})
 		if d.text.String() != want {
 			t.Errorf("got %q, want %q", d.text.String(), want)
 		}

@@ -17,7 +17,7 @@ func (s *story) thread() (entries []*events.Record) {
 		case *events.UserMessage, *events.ToolCall, *events.ModelPartial, *events.Note:
 			seen = true
 		case *events.ModelResponse:
-			request := cause[*events.ModelRequest](s, e)
+			request := s.cause[*events.ModelRequest](e)
 			seen = (request == nil || request.Question == nil) && (p.Text != "" || p.Reasoning != "")
 		case *events.TurnEnd:
 			seen = p.Status != events.Completed
@@ -77,7 +77,7 @@ func (s *story) writing() uint64 {
 
 // retrying returns the failure that the turn is recovering from, or nil.
 func (s *story) retrying() *events.AttemptFailed {
-	if e, failed := latest[*events.AttemptFailed](s, s.last()); e != nil && s.answer(e.Cause) == nil {
+	if e, failed := s.latest[*events.AttemptFailed](s.last()); e != nil && s.answer(e.Cause) == nil {
 		return failed
 	}
 	return nil

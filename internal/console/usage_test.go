@@ -14,7 +14,7 @@ func TestAChartHasEveryDayOfItsSpan(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) { // so that midnight cannot pass
 		day := func(ago, calls int) protocol.UsageRow {
 			date := time.Now().AddDate(0, 0, -ago).Format(time.DateOnly)
-			return protocol.UsageRow{Group: map[protocol.Dimension]string{protocol.ByDay: date}, Tally: protocol.Tally{ModelCalls: calls, ToolCalls: 1}}
+			return protocol.UsageRow{Group: map[protocol.Dimension]string{protocol.ByDay: date}, ModelCalls: calls, ToolCalls: 1}
 		}
 		v := &usageView{days: protocol.UsageReport{Rows: []protocol.UsageRow{day(8, 4), day(1, 290)}}}
 		c := v.chart(callSeries)

@@ -16,7 +16,7 @@ func TestTheHealthOfPlugins(t *testing.T) {
 		return &config.Plugin{Name: name, Factory: plugin.Factory{Manifest: plugin.Manifest{Kind: kind, Provides: provides}}}
 	}
 	worker := func(name, problem string, state protocol.WorkerState) *presence.Worker {
-		return &presence.Worker{Address: protocol.Address{Name: name}, Beat: protocol.Beat{State: state, Problem: problem}, Seen: time.Now().Add(time.Hour)}
+		return &presence.Worker{Name: name, State: state, Problem: problem, Seen: time.Now().Add(time.Hour)}
 	}
 	cfg := &config.Config{Plugins: []*config.Plugin{
 		configured("bank", plugin.KindCapability, "charge", "quote"), configured("files", plugin.KindTool), configured("pay", plugin.KindTool),

@@ -2,6 +2,7 @@ package host
 
 import (
 	"crypto/sha256"
+	"encoding/json/jsontext"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -9,8 +10,6 @@ import (
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/internal/channel"
 	"github.com/reel/reel/internal/config"

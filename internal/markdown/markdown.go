@@ -4,16 +4,14 @@ package markdown
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 	"sync"
 
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	extast "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	extast "github.com/yuin/goldmark/v2/extension/ast"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/util"
 )
 
 // Drawing a line costs more with each block that it lies in, and with each column of its table.
@@ -33,8 +31,8 @@ func parse(p parser.Parser, source []byte) ast.Node {
 	if !affordable(source) {
 		return nil
 	}
-	root := p.Parse(text.NewReader(source))
-	if !drawable(root, 0) || linkBytes(root) > maxLinkGrowth*len(source) {
+	root := p.Parse(source)
+	if !drawable(root, 0) || linkBytes(root, source) > maxLinkGrowth*len(source) {
 		return nil
 	}
 	return root
@@ -42,22 +40,29 @@ func parse(p parser.Parser, source []byte) ast.Node {
 
 var (
 	byBlocks = sync.OnceValue(func() parser.Parser { return dialect() })
-	whole    = sync.OnceValue(func() parser.Parser { return dialect(parser.DefaultParagraphTransformers()...) })
+	whole    = sync.OnceValue(func() parser.Parser { return dialect(util.Prioritized(parser.LinkReferenceParagraphTransformer, 100)) })
 )
 
-// dialect knows no HTML, so that stays text.
-func dialect(more ...util.PrioritizedValue) parser.Parser {
-	isHTML := func(p util.PrioritizedValue) bool {
-		return p.Value == parser.NewHTMLBlockParser() || p.Value == parser.NewRawHTMLParser()
-	}
-	return parser.NewParser(
-		parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), isHTML)...),
-		parser.WithInlineParsers(slices.DeleteFunc(parser.DefaultInlineParsers(), isHTML)...),
-		parser.WithInlineParsers(util.Prioritized(extension.NewStrikethroughParser(), 500), util.Prioritized(extension.NewTaskCheckBoxParser(), 0)),
-		parser.WithParagraphTransformers(more...),
-		parser.WithParagraphTransformers(util.Prioritized(extension.NewTableParagraphTransformer(), 200)),
-		parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)),
+// dialect is CommonMark with GitHub's tables, tasks and strikethrough. It knows no HTML, so that stays text.
+func dialect(transformers ...util.PrioritizedValue[parser.ParagraphTransformer]) parser.Parser {
+	return parser.New(
+		parser.WithDefaultParsers(false),
+		parser.WithBlockParsers(ranked(
+			parser.NewSetextHeadingParser(), parser.NewThematicBreakParser(), parser.NewListParser(), parser.NewListItemParser(), parser.NewCodeBlockParser(),
+			parser.NewATXHeadingParser(), parser.NewFencedCodeBlockParser(), parser.NewBlockquoteParser(), parser.NewParagraphParser(),
+		)...),
+		parser.WithInlineParsers(ranked(parser.NewCodeSpanParser(), parser.NewLinkParser(), parser.NewAutoLinkParser(), parser.NewEmphasisParser())...),
+		parser.WithParagraphTransformers(transformers...),
+		parser.WithExtensions(extension.NewStrikethroughParser(), extension.NewTaskListItemParser(), extension.NewTableParser()),
 	)
+}
+
+// ranked has parsers tried in the order given, and after a task's box.
+func ranked[T any](parsers ...T) (ranks []util.PrioritizedValue[T]) {
+	for i, p := range parsers {
+		ranks = append(ranks, util.Prioritized(p, i+1))
+	}
+	return ranks
 }
 
 // affordable reports whether a text can be parsed in time that is in step with its length. The parser
@@ -81,10 +86,10 @@ func affordable(source []byte) bool {
 }
 
 func drawable(node ast.Node, depth int) bool {
-	if table, ok := node.(*extast.Table); depth > maxDepth || ok && len(table.Alignments) > maxColumns {
+	if depth > maxDepth || node.Kind() == extast.KindTableHeader && node.ChildCount() > maxColumns {
 		return false
 	}
-	for child := node.FirstChild(); child != nil; child = child.NextSibling() {
+	for child := range node.Children() {
 		if !drawable(child, depth+1) {
 			return false
 		}
@@ -92,15 +97,15 @@ func drawable(node ast.Node, depth int) bool {
 	return true
 }
 
-func linkBytes(node ast.Node) (n int) {
+func linkBytes(node ast.Node, source []byte) (n int) {
 	switch link := node.(type) {
 	case *ast.Link:
-		n = len(link.Destination)
+		n = len(link.Destination.Bytes(source))
 	case *ast.Image:
-		n = len(link.Destination)
+		n = len(link.Destination.Bytes(source))
 	}
-	for child := node.FirstChild(); child != nil; child = child.NextSibling() {
-		n += linkBytes(child)
+	for child := range node.Children() {
+		n += linkBytes(child, source)
 	}
 	return n
 }

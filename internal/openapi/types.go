@@ -3,12 +3,11 @@ package openapi
 import (
 	"cmp"
 	"encoding"
+	"encoding/json/v2"
 	"path"
 	"reflect"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
 )
 
 // Types derives the schemas of Go types. Unlike schema.Derive, it describes each named struct once and
@@ -27,7 +26,7 @@ func (ts *Types) Define(t reflect.Type, name string, schema *Schema) {
 }
 
 // Enum defines a string type by its values.
-func Enum[T ~string](ts *Types, values ...T) {
+func (ts *Types) Enum[T ~string](values ...T) {
 	schema := &Schema{Type: "string"}
 	for _, value := range values {
 		schema.Enum = append(schema.Enum, string(value))

@@ -2,13 +2,12 @@ package plugindir
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/internal/bus"
 	"github.com/reel/reel/pkg/child"

@@ -3,13 +3,12 @@ package plugindir
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json/jsontext"
 	"fmt"
 	"os"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"

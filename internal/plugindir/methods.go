@@ -2,10 +2,9 @@ package plugindir
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"fmt"
 	"maps"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
@@ -45,7 +44,7 @@ var kinds = map[plugin.Kind]func(*instance) plugin.Plugin{
 }
 
 // query makes a request of the instance's process, which may use both channels, and more, while it serves it.
-func query[R any](ctx context.Context, i *instance, method string, params any, more handlers) (result R, err error) {
+func (i *instance) query[R any](ctx context.Context, method string, params any, more handlers) (result R, err error) {
 	r, err := i.running(ctx)
 	if err != nil {
 		return result, err
@@ -75,14 +74,14 @@ func (i *instance) greet(ctx context.Context, c *conn) (catalog, error) {
 		return catalog{}, err
 	}
 	if result.Tools == nil {
-		result.Tools = []plugin.ToolInfo{{ToolSpec: events.ToolSpec{Description: i.manifest.Summary}}}
+		result.Tools = []plugin.ToolInfo{{Description: i.manifest.Summary}}
 	}
 	return newCatalog(i.env.Name, result.Tools)
 }
 
 // Provide implements plugin.Provider.
 func (i *instance) Provide(ctx context.Context, call plugin.ToolCall) (plugin.ToolResult, error) {
-	return query[plugin.ToolResult](ctx, i, methodProvide, call, nil)
+	return i.query[plugin.ToolResult](ctx, methodProvide, call, nil)
 }
 
 type observeParams struct {
@@ -95,7 +94,7 @@ func (i *instance) Observe(ctx context.Context, batch []events.Record) error {
 	for _, record := range batch {
 		params.Events = append(params.Events, record.Line)
 	}
-	_, err := query[jsontext.Value](ctx, i, methodObserve, params, nil)
+	_, err := i.query[jsontext.Value](ctx, methodObserve, params, nil)
 	return err
 }
 

@@ -3,10 +3,9 @@ package plugindir
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
@@ -20,7 +19,7 @@ func (m model) Generate(ctx context.Context, call plugin.ModelCall) (events.Mode
 	if err != nil {
 		return events.ModelResponse{}, err
 	}
-	response, err := query[events.ModelResponse](ctx, m.instance, methodGenerate, jsontext.Value(body), handlers{
+	response, err := m.instance.query[events.ModelResponse](ctx, methodGenerate, jsontext.Value(body), handlers{
 		methodDelta: handler(func(_ context.Context, delta plugin.Delta) (struct{}, error) {
 			call.Emit(delta)
 			return struct{}{}, nil

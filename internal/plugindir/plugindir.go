@@ -6,12 +6,11 @@
 package plugindir
 
 import (
+	"encoding/json/jsontext"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/internal/registry"
 	"github.com/reel/reel/pkg/child"

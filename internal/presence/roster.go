@@ -2,12 +2,12 @@ package presence
 
 import (
 	"cmp"
+	"encoding/json/v2"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 
 	"github.com/reel/reel/internal/bus"

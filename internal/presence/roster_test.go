@@ -60,10 +60,10 @@ func TestTheBestWorkerOnARouteIsReadyAndThenNewest(t *testing.T) {
 		beat protocol.Beat
 		want string
 	}{
-		{protocol.Beat{Worker: "dry", Offer: protocol.Offer{Dry: true}}, ""},
-		{protocol.Beat{Worker: "elsewhere", Offer: protocol.Offer{Route: "other"}}, ""},
+		{protocol.Beat{Worker: "dry", Dry: true}, ""},
+		{protocol.Beat{Worker: "elsewhere", Route: "other"}, ""},
 		{protocol.Beat{Worker: "old"}, "old"},
-		{protocol.Beat{Worker: "new", Offer: protocol.Offer{Route: "other", Also: []string{""}}}, "new"},
+		{protocol.Beat{Worker: "new", Route: "other", Also: []string{""}}, "new"},
 		{protocol.Beat{Worker: "old"}, "new"},
 		{protocol.Beat{Worker: "new", State: protocol.Draining}, "old"},
 		{protocol.Beat{Worker: "old", State: protocol.Gone}, "new"},

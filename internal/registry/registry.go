@@ -2,6 +2,7 @@
 package registry
 
 import (
+	"encoding/json/v2"
 	"fmt"
 	"maps"
 	"reflect"
@@ -9,7 +10,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/go-json-experiment/json"
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/reel/reel/internal/suggest"

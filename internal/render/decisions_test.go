@@ -13,11 +13,11 @@ func TestTimelineDescribesDecisions(t *testing.T) {
 	window := events.Consult{Point: events.PointStep, Hook: "window"}
 	for want, payload := range map[string]events.Payload{
 		"hook window at step: drops the oldest 4 messages, frees 900 bytes (over 20)": &events.HookDecision{
-			Consult: window, Advice: events.Advice{Reason: "over 20", Compact: &events.Compaction{Drop: 4, Freed: 900}},
+			Consult: window, Reason: "over 20", Compact: &events.Compaction{Drop: 4, Freed: 900},
 		},
 		"aside for hook window at step: Sum up.": &events.ModelRequest{Consult: window, Question: &events.Question{Text: "Sum up."}},
 		"hand_over to billing":                   &events.Step{Action: events.HandOver, Agent: "billing"},
-		"hook window at step":                    &events.CapabilityCall{Kind: "hook", Binding: events.Binding{Plugin: "window"}, Consult: window},
+		"hook window at step":                    &events.CapabilityCall{Kind: "hook", Plugin: "window", Consult: window},
 		"[error] down":                           &events.CapabilityResult{Content: "down", IsError: true},
 		"(steer) look [image/png, 1 byte]":       &events.UserMessage{Content: "look", Mode: events.ModeSteer, Images: []events.Image{{MediaType: "image/png", Data: []byte{1}}}},
 		"child of p #7":                          &events.SessionStart{Parent: &events.Parent{SessionID: "p", Seq: 7}},
@@ -28,7 +28,7 @@ func TestTimelineDescribesDecisions(t *testing.T) {
 		"until 2027-06-1":                        &events.ApprovalRequested{ExpiresAt: time.Date(2027, 6, 15, 0, 0, 0, 0, time.UTC)},
 	} {
 		var out strings.Builder
-		if Timeline(&out, []events.Record{{Event: events.Event{Payload: payload}}}, false); !strings.Contains(out.String(), want) {
+		if Timeline(&out, []events.Record{{Payload: payload}}, false); !strings.Contains(out.String(), want) {
 			t.Errorf("%q is not in %q", want, out.String())
 		}
 	}

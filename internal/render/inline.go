@@ -3,9 +3,9 @@ package render
 import (
 	"strings"
 
-	"github.com/yuin/goldmark/ast"
-	extast "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/ast"
+	extast "github.com/yuin/goldmark/v2/extension/ast"
+	"github.com/yuin/goldmark/v2/text"
 
 	"github.com/reel/reel/internal/terminal"
 )
@@ -19,32 +19,25 @@ type span struct {
 // spans appends the text of a node's children.
 func (p page) spans(spans []span, parent ast.Node, style terminal.Style) []span {
 	// link shows where it leads, so that its words cannot disguise that.
-	link := func(node ast.Node, destination []byte) {
-		spans = append(p.spans(spans, node, style.And(terminal.Underline)), span{style.And(terminal.Faint), " (" + literal(destination) + ")"})
+	link := func(node ast.Node, destination text.Value) {
+		spans = append(p.spans(spans, node, style.And(terminal.Underline)), span{style.And(terminal.Faint), " (" + p.literal(destination) + ")"})
 	}
-	// marked keeps the marks where there is no colour to tell their meaning.
-	marked := func(node ast.Node, mark string, own terminal.Style) {
-		around := span{style, when(!bool(p.Colour), mark)}
-		spans = append(p.spans(append(spans, around), node, style.And(own)), around)
-	}
-	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+	// mark is kept where there is no colour to tell its meaning.
+	mark := func(mark string) span { return span{style, when(!bool(p.Colour), mark)} }
+	for node := range parent.Children() {
 		switch node := node.(type) {
 		case *ast.Text:
-			text := strings.ReplaceAll(string(node.Value(p.source)), "\n", " ")
-			if !node.IsRaw() {
-				text = literal(node.Value(p.source))
-			}
-			spans = append(spans, span{style, text + when(node.SoftLineBreak() || node.HardLineBreak(), "\n")})
+			spans = append(spans, span{style, p.literal(node.Value) + when(node.SoftLineBreak() || node.HardLineBreak(), "\n")})
 		case *ast.CodeSpan:
-			marked(node, "`", terminal.Cyan)
+			spans = append(spans, mark("`"), span{style.And(terminal.Cyan), p.literal(node.Value)}, mark("`"))
 		case *extast.Strikethrough:
-			marked(node, "~~", terminal.Struck)
+			spans = append(p.spans(append(spans, mark("~~")), node, style.And(terminal.Struck)), mark("~~"))
 		case *ast.Emphasis:
-			spans = p.spans(spans, node, style.And([]terminal.Style{terminal.Italic, terminal.Bold}[node.Level-1]))
-		case *extast.TaskCheckBox:
-			spans = append(spans, span{style, when(node.IsChecked, "☑ ") + when(!node.IsChecked, "☐ ")})
+			spans = p.spans(spans, node, style.And(terminal.Italic))
+		case *ast.Strong:
+			spans = p.spans(spans, node, style.And(terminal.Bold))
 		case *ast.AutoLink:
-			spans = append(spans, span{style.And(terminal.Underline), string(node.Label(p.source))})
+			spans = append(spans, span{style.And(terminal.Underline), p.literal(node.Label)})
 		case *ast.Link:
 			link(node, node.Destination)
 		case *ast.Image:
@@ -57,9 +50,7 @@ func (p page) spans(spans []span, parent ast.Node, style terminal.Style) []span 
 }
 
 // literal resolves escapes and entities. One such as &#27; is a control character, so the text is made inert again.
-func literal(source []byte) string {
-	return Inert(string(util.UnescapePunctuations(util.ResolveEntityNames(util.ResolveNumericReferences(source)))))
-}
+func (p page) literal(value text.Value) string { return Inert(value.Value(p.source)) }
 
 // wrap breaks spans into painted lines, at spaces and between wide characters.
 func (p page) wrap(spans []span, columns int) (lines []string) {

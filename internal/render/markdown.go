@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/yuin/goldmark/ast"
-	extast "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	extast "github.com/yuin/goldmark/v2/extension/ast"
 
 	"github.com/reel/reel/internal/markdown"
 	"github.com/reel/reel/internal/terminal"
@@ -31,7 +33,7 @@ func markdownLines(source []byte, columns int, colour terminal.Colour) []string 
 }
 
 func (p page) blocks(parent ast.Node, columns int) (lines []string) {
-	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+	for node := range parent.Children() {
 		if len(lines) > 0 && parent.Kind() != ast.KindListItem {
 			lines = append(lines, "")
 		}
@@ -44,11 +46,11 @@ func (p page) block(node ast.Node, columns int) (lines []string) {
 	switch node := node.(type) {
 	case *ast.Heading:
 		mark := span{text: when(!bool(p.Colour), strings.Repeat("#", node.Level)+" ")}
-		return p.wrap(p.spans([]span{mark}, node, terminal.Bold.And(terminal.Magenta)), columns)
+		return p.wrap(p.spans(append([]span{mark}, box(node)...), node, terminal.Bold.And(terminal.Magenta)), columns)
 	case *ast.ThematicBreak:
 		return []string{p.Paint(terminal.Faint, strings.Repeat("─", min(columns, 40)))}
-	case *ast.CodeBlock, *ast.FencedCodeBlock:
-		for line := range strings.Lines(string(node.Lines().Value(p.source))) {
+	case *ast.CodeBlock:
+		for line := range strings.Lines(node.Value.Str(p.source)) {
 			lines = append(lines, when(!bool(p.Colour), "    ")+p.Paint(terminal.Cyan, expandTabs(strings.TrimSuffix(line, "\n"))))
 		}
 		return lines
@@ -66,7 +68,16 @@ func (p page) block(node ast.Node, columns int) (lines []string) {
 	case *extast.Table:
 		return p.table(node, columns)
 	}
-	return p.wrap(p.spans(nil, node, terminal.Plain), columns)
+	return p.wrap(p.spans(box(node), node, terminal.Plain), columns)
+}
+
+// box returns the check box that a block starts with, if it is a task's first.
+func box(block ast.Node) []span {
+	status, isTask := extension.TaskStatusOf(block.Parent())
+	if !isTask || block.PreviousSibling() != nil {
+		return nil
+	}
+	return []span{{terminal.Plain, cmp.Or(when(status == extension.TaskStatusCompleted, "☑ "), "☐ ")}}
 }
 
 func expandTabs(text string) string { return strings.ReplaceAll(text, "\t", "    ") }
@@ -84,9 +95,14 @@ func indented(lines []string, first, others string) []string {
 // table narrows its widest columns until it fits, and wraps their cells.
 func (p page) table(table *extast.Table, columns int) (lines []string) {
 	const gap = "  "
+	header := table.FirstChild()
+	nodes, aligned := []ast.Node{header}, slices.Collect(header.Children())
+	if body := header.NextSibling(); body != nil {
+		nodes = slices.AppendSeq(nodes, body.Children())
+	}
 	var rows [][][]span
-	widths := make([]int, len(table.Alignments))
-	for row, style := table.FirstChild(), terminal.Bold; row != nil; row, style = row.NextSibling(), terminal.Plain {
+	widths, style := make([]int, len(aligned)), terminal.Bold
+	for _, row := range nodes {
 		cells := make([][]span, len(widths))
 		for i, cell := 0, row.FirstChild(); i < len(cells) && cell != nil; i, cell = i+1, cell.NextSibling() {
 			cells[i] = p.spans(nil, cell, style)
@@ -94,7 +110,7 @@ func (p page) table(table *extast.Table, columns int) (lines []string) {
 				widths[i] = max(widths[i], terminal.Width(line))
 			}
 		}
-		rows = append(rows, cells)
+		rows, style = append(rows, cells), terminal.Plain
 	}
 	total := func(limit int) (sum int) {
 		for _, width := range widths {
@@ -116,7 +132,7 @@ func (p page) table(table *extast.Table, columns int) (lines []string) {
 					own = append(own, "")
 				}
 				start := used
-				if table.Alignments[i] == extast.AlignRight {
+				if aligned[i].(*extast.TableCell).Alignment == extast.AlignRight {
 					start += width - terminal.Width(line)
 				}
 				own[n] = pad(own[n], start) + line
@@ -137,8 +153,12 @@ func lastBlockAt(source []byte) int {
 		return 0
 	}
 	last := root.LastChild()
-	if last == nil || last.PreviousSibling() == nil || last.Kind() == extast.KindTable || last.Pos() < 0 { // a table may begin inside a paragraph
+	if last == nil || last.PreviousSibling() == nil || last.Kind() == extast.KindTable { // a table may begin inside a paragraph
 		return 0
 	}
-	return bytes.LastIndexByte(source[:min(last.Pos(), len(source))], '\n') + 1
+	at := last.Pos()
+	if paragraph, ok := last.(*ast.Paragraph); ok { // whose Pos is -1 if it has one line
+		at = paragraph.Source()[0].Start
+	}
+	return bytes.LastIndexByte(source[:min(max(at, 0), len(source))], '\n') + 1
 }

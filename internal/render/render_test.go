@@ -52,8 +52,8 @@ func TestLiveWritesEachReplyOnce(t *testing.T) {
 
 func TestATimelineCutsLongMessagesAndCountsOnlyChosenHooks(t *testing.T) {
 	records := []events.Record{
-		{Event: events.Event{Payload: &events.Agent{Hooks: []events.Hook{{Name: "policy"}, {Name: "shrink"}}}}},
-		{Event: events.Event{Payload: &events.UserMessage{Content: strings.Repeat("x", maxDescription) + "the end"}}},
+		{Payload: &events.Agent{Hooks: []events.Hook{{Name: "policy"}, {Name: "shrink"}}}},
+		{Payload: &events.UserMessage{Content: strings.Repeat("x", maxDescription) + "the end"}},
 	}
 	for full, want := range map[bool]string{false: "x… (7 more bytes, which --full shows)\n", true: "xthe end\n"} {
 		var out strings.Builder

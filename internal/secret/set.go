@@ -3,6 +3,7 @@ package secret
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"fmt"
 	"net/url"
 	"slices"
@@ -12,8 +13,6 @@ import (
 	"sync/atomic"
 	"unicode/utf16"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 const (

@@ -2,14 +2,13 @@ package session_test
 
 import (
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
@@ -100,7 +99,7 @@ func teamAgent() *events.Agent {
 	agent := shopAgent()
 	agent.Models, agent.MaxDepth = []events.Binding{{Plugin: "spare", Price: &events.Price{Input: 1000, Output: 2000}}}, 1
 	agent.Tools[1].Probe = true
-	agent.Tools = append(agent.Tools, events.Tool{ToolSpec: events.ToolSpec{Name: "helper"}, Binding: events.Binding{Plugin: "helper"}, Agent: true})
+	agent.Tools = append(agent.Tools, events.Tool{Name: "helper", Plugin: "helper", Agent: true})
 	helper := *agent
 	helper.Name, agent.Team = "helper", []*events.Agent{&helper}
 	return agent

@@ -128,7 +128,7 @@ func (s *State) applyInTurn(e *events.Event) error {
 			return errOutOfPlace
 		}
 		turn.Response, turn.Answer = nil, nil
-		turn.Calls = append(turn.Calls, &Call{Attempts: Attempts{Seq: e.Seq, Attempt: 1}, ToolCall: *p})
+		turn.Calls = append(turn.Calls, &Call{Seq: e.Seq, Attempt: 1, ToolCall: *p})
 	case *events.CapabilityCall:
 		s.openAside(e, p)
 	case *events.ModelRebound:

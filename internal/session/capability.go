@@ -56,7 +56,7 @@ func (s *State) admitCapabilityCall(parent uint64, p *events.CapabilityCall) err
 }
 
 func (s *State) openAside(e *events.Event, p *events.CapabilityCall) {
-	call := &Call{Attempts: Attempts{Seq: e.Seq, Attempt: 1}, ToolCall: events.ToolCall{Name: p.Plugin, Arguments: p.Arguments}, Via: p, Parent: e.Cause}
+	call := &Call{Seq: e.Seq, Attempt: 1, Name: p.Plugin, Arguments: p.Arguments, Via: p, Parent: e.Cause}
 	if p.Point == events.PointStrategy || slices.Contains([]events.Point{events.PointTurn, events.PointStep, events.PointFailure, events.PointReply}, p.Point) {
 		s.closeStep()
 	} else if parent := s.call(e.Cause); parent != nil {

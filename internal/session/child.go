@@ -2,10 +2,9 @@ package session
 
 import (
 	"cmp"
+	"encoding/json/v2"
 	"fmt"
 	"slices"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"

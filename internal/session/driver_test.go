@@ -3,10 +3,9 @@ package session_test
 import (
 	"bytes"
 	"context"
+	"encoding/json/jsontext"
 	"slices"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/internal/registry"
 	"github.com/reel/reel/internal/session"
@@ -51,7 +50,7 @@ func strategy(name string, decide next) plugin.Factory {
 // They may all call the capability "ledger".
 func shopAgent() *events.Agent {
 	tool := func(name string) events.Tool {
-		return events.Tool{ToolSpec: events.ToolSpec{Name: name}, Binding: events.Binding{Plugin: name, Retries: 1, Requires: []string{"ledger"}}}
+		return events.Tool{Name: name, Plugin: name, Retries: 1, Requires: []string{"ledger"}}
 	}
 	lookup, wipe := tool("lookup"), tool("wipe")
 	lookup.Idempotent, wipe.Approve = true, true
@@ -63,7 +62,7 @@ func shopAgent() *events.Agent {
 }
 
 func capabilityCall(name string, ordinal int) *events.CapabilityCall {
-	return &events.CapabilityCall{Kind: string(plugin.KindCapability), Binding: events.Binding{Plugin: name, Requires: []string{"ledger"}}, Ordinal: ordinal}
+	return &events.CapabilityCall{Kind: string(plugin.KindCapability), Plugin: name, Requires: []string{"ledger"}, Ordinal: ordinal}
 }
 
 // driver stands in for the kernel: it feeds inputs a second apart, and stores what is decided.

@@ -44,7 +44,7 @@ func (s *State) Effects() (open []Effect) {
 func (s *State) Effect(seq uint64) (Effect, bool) {
 	if request := s.request(seq); request != nil {
 		model := *s.Turn.Agent.FindModel(request.Model)
-		return Effect{Attempts: request.Attempts, Address: protocol.Address{Kind: plugin.KindModel, Name: model.Plugin}, Binding: model}, true
+		return Effect{Attempts: request.Attempts, Kind: plugin.KindModel, Name: model.Plugin, Binding: model}, true
 	}
 	call := s.call(seq)
 	if call == nil || !call.open() {
@@ -88,7 +88,7 @@ func (s *State) Answerer(seq uint64) (protocol.Address, bool) {
 // Work returns what a worker needs for an open effect. For a model, a fetch says what the worker already has.
 func (s *State) Work(effect Effect, fetch *protocol.Fetch) protocol.Work {
 	work := protocol.Work{
-		V: protocol.Version, Ref: protocol.Ref{SessionID: s.ID, Seq: effect.Seq, Attempt: effect.Attempt},
+		V: protocol.Version, SessionID: s.ID, Seq: effect.Seq, Attempt: effect.Attempt,
 		Partition: protocol.Partition(s.ID), Again: effect.Attempt > 1, Traceparent: s.Turn.Traceparent,
 	}
 	call := s.call(effect.Seq)
@@ -120,7 +120,7 @@ func (s *State) Traceparent(message *Queued) string {
 	span := Digest{}.with(s.callKey(message.Seq)).String()[:16]
 	flags := "01"
 	if parent := message.Message.Traceparent; parent != "" {
-		flags = parent[strings.LastIndexByte(parent, '-')+1:]
+		_, flags, _ = strings.CutLast(parent, "-")
 	}
 	return "00-" + message.TraceID + "-" + span + "-" + flags
 }

@@ -2,11 +2,10 @@ package session
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/internal/similarity"
 	"github.com/reel/reel/pkg/events"

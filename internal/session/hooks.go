@@ -2,11 +2,10 @@ package session
 
 import (
 	"context"
+	"encoding/json/v2"
 	"fmt"
 	"reflect"
 	"slices"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
@@ -26,7 +25,7 @@ func (t *transition) consultHooks(point events.Point, call *Call, from int) {
 			t.askWorker(who, plugin.KindHook, hook.Worker, t.subject(call))
 			return
 		}
-		advice, err := callPure(t.Machine, hook.Use, hook.Settings, func(h plugin.Hook) (events.Advice, error) {
+		advice, err := t.Machine.callPure(hook.Use, hook.Settings, func(h plugin.Hook) (events.Advice, error) {
 			return h.Advise(context.Background(), t.view(who, call))
 		})
 		if !t.follow(who, call, advice, err) {

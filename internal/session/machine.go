@@ -1,9 +1,9 @@
 package session
 
 import (
+	"encoding/json/jsontext"
 	"fmt"
 
-	"github.com/go-json-experiment/json/jsontext"
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/reel/reel/internal/registry"
@@ -24,7 +24,7 @@ func NewMachine(factories *registry.Registry) *Machine {
 }
 
 // callPure calls a pure plugin that implements P. A broken one fails its own turn and nothing else.
-func callPure[P, A any](m *Machine, use string, settings jsontext.Value, call func(P) (A, error)) (answer A, err error) {
+func (m *Machine) callPure[P, A any](use string, settings jsontext.Value, call func(P) (A, error)) (answer A, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%v", cause)

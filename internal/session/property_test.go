@@ -2,6 +2,7 @@ package session_test
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"flag"
 	"fmt"
 	"regexp"
@@ -9,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
 
 	"github.com/reel/reel/internal/session"

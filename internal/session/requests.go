@@ -12,7 +12,7 @@ func (s *State) openRequest(e *events.Event, p *events.ModelRequest) error {
 	if turn.Request != nil || !s.closeStep() || slices.ContainsFunc(turn.Asides, (*Call).pending) || turn.Agent.FindModel(p.Model) == nil {
 		return errOutOfPlace
 	}
-	turn.Request = &Request{Attempts: Attempts{Seq: e.Seq, Attempt: 1}, Model: p.Model, Question: p.Question}
+	turn.Request = &Request{Seq: e.Seq, Attempt: 1, Model: p.Model, Question: p.Question}
 	turn.Asides, turn.Asker, turn.Answer = nil, p.Consult, nil
 	turn.Steps++
 	turn.Outcome.Spent.Steps++

@@ -2,6 +2,7 @@ package session_test
 
 import (
 	"cmp"
+	"encoding/json/v2"
 	"errors"
 	"flag"
 	"fmt"
@@ -12,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/reel/reel/pkg/events"

@@ -2,9 +2,9 @@ package sessionlog
 
 import (
 	"context"
+	"encoding/json/v2"
 	"errors"
 
-	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go/jetstream"
 )
 

@@ -5,12 +5,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
-	"github.com/go-json-experiment/json"
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/reel/reel/pkg/events"
@@ -143,10 +143,10 @@ func split(id string, data []byte) (commits []Commit, _ error) {
 		body := lines[:entry.Size:entry.Size]
 		lines = lines[entry.Size:]
 		commits = append(commits, Commit{
-			SessionID: id, Stream: entry.Stream, Previous: before.Stream, Standing: Standing{Status: entry.Status}, body: body, before: new(before),
+			SessionID: id, Stream: entry.Stream, Previous: before.Stream, Status: entry.Status, body: body, before: new(before),
 		})
 		hash := body[len(body)-hashEnd-hashSize:][:hashSize]
-		before = Position{Head: events.Head{Seq: before.Seq + uint64(bytes.Count(body, []byte("\n"))), Hash: string(hash)}, Stream: entry.Stream}
+		before = Position{Seq: before.Seq + uint64(bytes.Count(body, []byte("\n"))), Hash: string(hash), Stream: entry.Stream}
 	}
 	return commits, nil
 }

@@ -2,12 +2,12 @@ package sessionlog
 
 import (
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"slices"
 	"strconv"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 

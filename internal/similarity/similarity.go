@@ -2,11 +2,10 @@
 package similarity
 
 import (
+	"encoding/json/jsontext"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/pkg/events"
 )

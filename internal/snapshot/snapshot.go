@@ -3,10 +3,9 @@ package snapshot
 
 import (
 	"context"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/bus"

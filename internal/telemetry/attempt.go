@@ -3,11 +3,11 @@ package telemetry
 import (
 	"cmp"
 	"context"
+	"encoding/json/v2"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 

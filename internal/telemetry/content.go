@@ -1,11 +1,11 @@
 package telemetry
 
 import (
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"os"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 

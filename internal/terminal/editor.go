@@ -55,7 +55,7 @@ func (e *Editor) Read(ctx context.Context, prompt string, history []string) (str
 	fmt.Fprint(e.out, markPastes)
 	defer e.rest()
 
-	p := &prompting{Area: Area{Out: e.out}, prompt: prompt, history: append(slices.Clone(history), ""), place: len(history)}
+	p := &prompting{Out: e.out, prompt: prompt, history: append(slices.Clone(history), ""), place: len(history)}
 	defer p.keep()
 	for done := false; !done && err == nil; {
 		if e.reading != nil || e.keys.Buffered() == 0 {

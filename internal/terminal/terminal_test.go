@@ -15,7 +15,7 @@ import (
 
 // typeIn presses keys until a text is done.
 func typeIn(keys string, history ...string) (string, error) {
-	p := &prompting{Area: Area{Out: io.Discard}, prompt: "> ", history: append(history, ""), place: len(history)}
+	p := &prompting{Out: io.Discard, prompt: "> ", history: append(history, ""), place: len(history)}
 	for in := bufio.NewReader(strings.NewReader(keys)); ; {
 		k, err := readKey(in)
 		done := false

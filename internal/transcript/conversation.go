@@ -1,11 +1,10 @@
 package transcript
 
 import (
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/pkg/events"

@@ -2,11 +2,10 @@ package transcript
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/schema"
@@ -65,7 +64,7 @@ func (t *Transcript) loosen(strict *events.Agent) *events.Agent {
 		for _, call := range step.Response.Calls {
 			if i, known := places[call.Name]; !known {
 				places[call.Name] = len(agent.Tools)
-				agent.Tools = append(agent.Tools, events.Tool{ToolSpec: events.ToolSpec{Name: call.Name}, Binding: binding(call.Name)})
+				agent.Tools = append(agent.Tools, events.Tool{Name: call.Name, Binding: binding(call.Name)})
 			} else if tool := &agent.Tools[i]; !fits(tool, call) {
 				tool.Parameters = nil
 			}

@@ -3,9 +3,8 @@ package transcript
 import (
 	"bytes"
 	"context"
+	"encoding/json/v2"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/internal/session"

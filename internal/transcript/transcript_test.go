@@ -1,14 +1,13 @@
 package transcript_test
 
 import (
+	"encoding/json/jsontext"
 	"fmt"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/internal/registry"
 	"github.com/reel/reel/internal/session"
@@ -127,7 +126,7 @@ func TestTheAgentIsLoosenedOnlyIfItWouldDepart(t *testing.T) {
 		},
 	} {
 		agent := transcript.Bare("shop")
-		agent.MaxSteps, agent.Tools = 5, []events.Tool{{ToolSpec: events.ToolSpec{Name: "refund"}, Binding: events.Binding{Plugin: "refund"}}}
+		agent.MaxSteps, agent.Tools = 5, []events.Tool{{Name: "refund", Plugin: "refund"}}
 		change(agent)
 		recording, state := record(t, parse(t, line), agent)
 		if outline(state) != played[line] || !strings.HasPrefix(recording.Loosened, loosened) || (loosened == "") != (recording.Loosened == "") {

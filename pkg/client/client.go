@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
@@ -16,8 +17,6 @@ import (
 	"net/url"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -82,7 +81,7 @@ func post[Body any](path string, body Body, options ...Option) *call {
 }
 
 // fetch makes a call, and decodes its answer.
-func fetch[Answer any](ctx context.Context, c *Client, call *call) (answer Answer, err error) {
+func (c *Client) fetch[Answer any](ctx context.Context, call *call) (answer Answer, err error) {
 	data, err := c.read(ctx, call)
 	if err == nil {
 		err = json.Unmarshal(data, &answer)

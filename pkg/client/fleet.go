@@ -40,7 +40,7 @@ func commas[T ~string](names []T) string {
 func (c *Client) Sessions(ctx context.Context, filter Filter) iter.Seq2[protocol.Summary, error] {
 	return func(yield func(protocol.Summary, error) bool) {
 		for query := queryOf(filter); ; {
-			page, err := fetch[protocol.SessionList](ctx, c, get("/sessions", query))
+			page, err := c.fetch[protocol.SessionList](ctx, get("/sessions", query))
 			if err != nil {
 				yield(protocol.Summary{}, err)
 				return
@@ -61,30 +61,30 @@ func (c *Client) Sessions(ctx context.Context, filter Filter) iter.Seq2[protocol
 func (c *Client) Usage(ctx context.Context, filter Filter, by ...protocol.Dimension) (protocol.UsageReport, error) {
 	query := queryOf(filter)
 	query.Set("by", commas(by))
-	return fetch[protocol.UsageReport](ctx, c, get("/usage", query))
+	return c.fetch[protocol.UsageReport](ctx, get("/usage", query))
 }
 
 // Failures groups what has failed in the sessions that pass a filter, the commonest cause first.
 func (c *Client) Failures(ctx context.Context, filter Filter) ([]protocol.Cluster, error) {
-	list, err := fetch[protocol.FailureList](ctx, c, get("/failures", queryOf(filter)))
+	list, err := c.fetch[protocol.FailureList](ctx, get("/failures", queryOf(filter)))
 	return list.Failures, err
 }
 
 // Workers lists the services and workers that are alive.
 func (c *Client) Workers(ctx context.Context) ([]protocol.Member, error) {
-	list, err := fetch[protocol.MemberList](ctx, c, get("/workers", nil))
+	list, err := c.fetch[protocol.MemberList](ctx, get("/workers", nil))
 	return list.Workers, err
 }
 
 // Agents lists the agents that messages may name.
 func (c *Client) Agents(ctx context.Context) ([]protocol.Model, error) {
-	list, err := fetch[protocol.ModelList](ctx, c, get("/models", nil))
+	list, err := c.fetch[protocol.ModelList](ctx, get("/models", nil))
 	return list.Data, err
 }
 
 // Erase removes a session or a user's sessions for good, with their children and forks, and returns once that is done.
 func (c *Client) Erase(ctx context.Context, r protocol.EraseRequest) (protocol.Erasure, error) {
-	return fetch[protocol.Erasure](ctx, c, post("/erase", r))
+	return c.fetch[protocol.Erasure](ctx, post("/erase", r))
 }
 
 // Tail yields the events of the sessions that pass a filter as they happen, or from its Since: all, or those of some types.

@@ -20,7 +20,7 @@ type (
 func itoa(n uint64) string { return strconv.FormatUint(n, 10) }
 
 func (c *Client) turn(ctx context.Context, id string, call *call) (Turn, error) {
-	return fetch[Turn](ctx, c, about(id, call))
+	return c.fetch[Turn](ctx, about(id, call))
 }
 
 // about aims a call at a session. It checks the id, since one such as "" or ".." would make it another call.
@@ -90,7 +90,7 @@ func (c *Client) Fork(ctx context.Context, id string, f protocol.ForkRequest, op
 
 // Replay has the fleet decide a session again, and compare.
 func (c *Client) Replay(ctx context.Context, id string) (protocol.ReplayReport, error) {
-	return fetch[protocol.ReplayReport](ctx, c, about(id, post("/replay", struct{}{})))
+	return c.fetch[protocol.ReplayReport](ctx, about(id, post("/replay", struct{}{})))
 }
 
 // RequestBody returns the exact body that was sent for the model_request with that seq.

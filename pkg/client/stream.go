@@ -2,10 +2,9 @@ package client
 
 import (
 	"context"
+	"encoding/json/v2"
 	"iter"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"

@@ -1,6 +1,6 @@
 package events
 
-import "github.com/go-json-experiment/json/jsontext"
+import "encoding/json/jsontext"
 
 // Hook is a plugin that an agent consults at some points of a turn.
 type Hook struct {

@@ -1,9 +1,8 @@
 package events
 
 import (
+	"encoding/json/jsontext"
 	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Agent is an agent's resolved definition, the payload of agent_defined. It is logged

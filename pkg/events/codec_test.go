@@ -2,11 +2,10 @@ package events_test
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"reflect"
 	"strings"
 	"testing"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/pkg/events"
 )

@@ -3,6 +3,7 @@ package events_test
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/json/jsontext"
 	"errors"
 	"flag"
 	"fmt"
@@ -12,8 +13,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/pkg/events"
 )
@@ -47,7 +46,7 @@ func golden() []events.Event {
 		&events.Agent{Name: "shop", System: "Help.", Model: binding, MaxSteps: 9, Strategy: events.Strategy{Use: "react", Settings: jsontext.Value(`{}`), Worker: &binding},
 			Models: []events.Binding{binding}, Budget: events.Budget{Turn: spend, Session: spend}, ApprovalTimeout: spend.Time, MaxDepth: 3, Team: []*events.Agent{{Name: "peer"}},
 			Hooks: []events.Hook{{Name: "h", Points: events.Points, Use: "u", Settings: jsontext.Value(`{}`), Worker: &binding}},
-			Tools: []events.Tool{{ToolSpec: events.ToolSpec{Name: "t", Description: "d", Parameters: jsontext.Value(`{"enum":` + numbers + `}`)},
+			Tools: []events.Tool{{Name: "t", Description: "d", Parameters: jsontext.Value(`{"enum":` + numbers + `}`),
 				Binding: binding, Idempotent: true, Approve: true, Probe: true, Agent: true}}},
 		&events.UserMessage{Content: "<é> & \"😀\"\r\n\u2028\x00", Images: images, Mode: events.ModeSteer, Key: "k", Traceparent: "00-1-2-01"},
 		&events.TurnStart{Turn: 1, Agent: "shop"},
@@ -68,10 +67,9 @@ func golden() []events.Event {
 		&events.Custom{Name: "acme.ping", Data: jsontext.Value(numbers)},
 		&events.CapabilityCall{Kind: "capability", Binding: binding, Arguments: "{}", Idempotent: true, Ordinal: 1, Consult: consult},
 		&events.CapabilityResult{Content: "c", IsError: true, Unknown: true, Run: run},
-		&events.HookDecision{Consult: consult, Advice: events.Advice{
+		&events.HookDecision{Consult: consult,
 			Reason: "r", Memo: "m", Verdict: events.Ask, Arguments: "{}", Expires: spend.Time, Content: new(""), Withheld: true, Ask: question, Stop: events.Failed,
-			Section: new(""), Note: "n", Tools: []string{}, Model: "p", Compact: &events.Compaction{Drop: 1, Summary: "s", Prune: 2, Clip: 3, Freed: 4},
-		}},
+			Section: new(""), Note: "n", Tools: []string{}, Model: "p", Compact: &events.Compaction{Drop: 1, Summary: "s", Prune: 2, Clip: 3, Freed: 4}},
 		&events.Step{Action: events.HandOver, Error: "e", Note: "n", Model: "p", Question: question, Agent: "peer", Memo: "m"},
 		&events.Fork{SessionID: "s", Seq: 3, Seed: "5eed", Agent: &events.Agent{Name: "shop"}, LiveTools: true,
 			Answers: []events.RecordedAnswer{{Tool: "t", Arguments: "{}", Result: events.ToolResult{Content: "c", Recorded: true}}}},

@@ -1,9 +1,8 @@
 package events
 
 import (
+	"encoding/json/jsontext"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // ModelRequest asks a model to continue the conversation. It refers to the context and never copies it.

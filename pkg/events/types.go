@@ -1,11 +1,10 @@
 package events
 
 import (
+	"encoding/json/jsontext"
 	"maps"
 	"reflect"
 	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Type names a kind of event.

@@ -3,6 +3,7 @@
 package expr
 
 import (
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,7 +12,6 @@ import (
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/interpreter"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/pkg/plugin"
 )

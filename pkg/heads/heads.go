@@ -10,11 +10,10 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"time"
-
-	"github.com/go-json-experiment/json"
 )
 
 // Ext ends the name of every file of batches.
@@ -105,11 +104,8 @@ func Open(line []byte, keys []ed25519.PublicKey) (*Batch, error) {
 }
 
 func signed(line []byte, key ed25519.PublicKey) bool {
-	at := bytes.LastIndex(line, []byte(signatureOpen))
-	if at < 0 {
-		return false
-	}
-	text, closed := bytes.CutSuffix(line[at+len(signatureOpen):], []byte(signatureClose))
+	batch, rest, opened := bytes.CutLast(line, []byte(signatureOpen))
+	text, closed := bytes.CutSuffix(rest, []byte(signatureClose))
 	signature, err := base64.StdEncoding.Strict().AppendDecode(nil, text)
-	return closed && err == nil && ed25519.Verify(key, line[:at], signature)
+	return opened && closed && err == nil && ed25519.Verify(key, batch, signature)
 }

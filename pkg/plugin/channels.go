@@ -2,8 +2,7 @@ package plugin
 
 import (
 	"context"
-
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 
 	"github.com/reel/reel/pkg/events"
 )

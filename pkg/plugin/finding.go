@@ -2,10 +2,9 @@ package plugin
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // ParseFinding reads a probe's answer. A result that is not a string is taken as JSON text.

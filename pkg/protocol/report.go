@@ -1,11 +1,10 @@
 package protocol
 
 import (
+	"encoding/json/jsontext"
 	"fmt"
 	"slices"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/pkg/events"
 )
@@ -106,7 +105,7 @@ func ReportOf(input events.Payload) *Report {
 	case *events.ModelResponse:
 		return &Report{Response: p}
 	case *events.AttemptFailed:
-		return &Report{Ref: Ref{Attempt: p.Attempt}, Failed: p}
+		return &Report{Attempt: p.Attempt, Failed: p}
 	}
 	return nil
 }

@@ -1,10 +1,9 @@
 package provider
 
 import (
+	"encoding/json/jsontext"
 	"slices"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/pkg/events"
 )

@@ -2,9 +2,8 @@ package provider
 
 import (
 	"context"
+	"encoding/json/v2"
 	"sync/atomic"
-
-	"github.com/go-json-experiment/json"
 )
 
 // Post makes one attempt at a plain JSON exchange. Its error is an *events.Failure that holds no credential.

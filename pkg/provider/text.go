@@ -2,11 +2,10 @@ package provider
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Text joins streamed fragments into valid UTF-8. It takes them as JSON, since a server may cut

@@ -1,11 +1,10 @@
 package provider
 
 import (
+	"encoding/json/jsontext"
 	"strings"
 	"testing"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 func TestTextJoinsCharacters(t *testing.T) {

@@ -1,9 +1,8 @@
 package recording
 
 import (
+	"encoding/json/v2"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/pkg/events"
 )

@@ -3,13 +3,12 @@ package rolling
 import (
 	"bufio"
 	"bytes"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"os"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // maxLine allows for a line that sums up a whole file.

@@ -1,7 +1,8 @@
 package schema
 
 import (
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
+
 	lru "github.com/hashicorp/golang-lru/v2"
 )
 

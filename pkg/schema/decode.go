@@ -3,14 +3,13 @@ package schema
 import (
 	"bytes"
 	stdjson "encoding/json" // the validator knows exact numbers only as this package's Number
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"io"
 	"strconv"
 	"strings"
 	"sync"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // maxDigits bounds a number's length and its exponent, since exact arithmetic spells both out.

@@ -3,8 +3,7 @@ package worker
 import (
 	"cmp"
 	"context"
-
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"

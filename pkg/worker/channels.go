@@ -3,10 +3,9 @@ package worker
 import (
 	"cmp"
 	"context"
+	"encoding/json/jsontext"
 	"fmt"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
@@ -61,7 +60,7 @@ func (j *Job) EmitEvent(ctx context.Context, name string, data jsontext.Value) e
 
 // Provided returns one capability of a provider as the tool that ToolHandler serves it as.
 func Provided(provider plugin.Provider, name string, idempotent bool) plugin.Toolset {
-	return &provided{provider, []plugin.ToolInfo{{ToolSpec: events.ToolSpec{Name: name}, Idempotent: idempotent}}}
+	return &provided{provider, []plugin.ToolInfo{{Name: name, Idempotent: idempotent}}}
 }
 
 type provided struct {

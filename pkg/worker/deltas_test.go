@@ -2,11 +2,10 @@ package worker_test
 
 import (
 	"context"
+	"encoding/json/v2"
 	"fmt"
 	"strings"
 	"testing"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/internal/natstest"
 	"github.com/reel/reel/pkg/events"

@@ -2,11 +2,11 @@ package worker
 
 import (
 	"context"
+	"encoding/json/v2"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 
 	"github.com/reel/reel/pkg/events"

@@ -1,7 +1,8 @@
 package worker
 
 import (
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
+
 	"github.com/nats-io/nats.go"
 
 	"github.com/reel/reel/pkg/protocol"

@@ -14,7 +14,6 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/reel/reel/internal/bus"
 	"github.com/reel/reel/internal/channel"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"
@@ -146,7 +145,7 @@ func (j *Job) ask(ctx context.Context, report *protocol.Report) (protocol.Receip
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(j.worker.open, func() { time.AfterFunc(lastWords, cancel) })()
-	return bus.Insist[protocol.Receipt](ctx, j.worker.bus, j.worker.service.Report(j.Partition), report)
+	return j.worker.bus.Insist[protocol.Receipt](ctx, j.worker.service.Report(j.Partition), report)
 }
 
 // Claim asks to run an unsafe call. Unless it returns nil, the call must not run.

@@ -2,11 +2,11 @@ package worker
 
 import (
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"sync"
 
-	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 
 	"github.com/reel/reel/pkg/events"

@@ -133,7 +133,7 @@ func servicesOf(plugins []*Plugin) (services []Service, err error) {
 			Timeout: events.Duration(p.defaults.Timeout), Retries: p.defaults.Retries, Since: p.defaults.Since,
 		}
 		service := Service{
-			Address: protocol.Address{Kind: p.manifest.Kind, Name: p.manifest.Name}, Offer: func() protocol.Offer { return offer },
+			Kind: p.manifest.Kind, Name: p.manifest.Name, Offer: func() protocol.Offer { return offer },
 			Concurrency: p.defaults.Concurrency, RateLimit: p.defaults.RateLimit, Redact: secrets.Redact,
 		}
 		switch instance := instance.(type) {

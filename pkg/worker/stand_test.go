@@ -3,14 +3,14 @@ package worker_test
 import (
 	"cmp"
 	"context"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"log/slog"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/nats-io/nats.go"
 
 	"github.com/reel/reel/internal/bus"
@@ -58,7 +58,7 @@ func newStand(t *testing.T, c setup, run fleet.Run) *stand {
 		Offer: func() protocol.Offer {
 			return protocol.Offer{Timeout: events.Duration(cmp.Or(c.timeout, natstest.Patience))}
 		},
-		Handle: worker.ToolHandler(fleet.Toolset(events.Tool{ToolSpec: events.ToolSpec{Name: "t"}, Idempotent: !c.unsafe}, run)),
+		Handle: worker.ToolHandler(fleet.Toolset(events.Tool{Name: "t", Idempotent: !c.unsafe}, run)),
 		Redact: strings.NewReplacer("hunter2", "[secret]").Replace,
 	})
 	s.must(err)

@@ -9,12 +9,12 @@ package worker
 import (
 	"cmp"
 	"context"
+	"encoding/json/v2"
 	"log/slog"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"

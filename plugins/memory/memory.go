@@ -5,11 +5,10 @@ package memory
 import (
 	"cmp"
 	"context"
+	"encoding/json/v2"
 	"fmt"
 	"path/filepath"
 	"slices"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/pkg/embedding"
 	"github.com/reel/reel/pkg/events"

@@ -42,7 +42,7 @@ func TestKeywordRanking(t *testing.T) {
 func TestStores(t *testing.T) {
 	ann, alike := plugin.Owner{User: "ann"}, plugin.Owner{Session: "ann"}
 	save := func(owner plugin.Owner, key, text string) change {
-		return change{Entry: plugin.Entry{Owner: owner, Key: key, Text: text}}
+		return change{Owner: owner, Key: key, Text: text}
 	}
 	embed := func(key, text string) change {
 		return change{plugin.Entry{Owner: ann, Key: key, Text: text, Embedding: plugin.Embedding{Model: "m", Vector: plugin.Vector{0.1, -2}}}, true}
@@ -83,7 +83,7 @@ func TestStores(t *testing.T) {
 
 func TestAnOwnerWhoForgetsAllTakesNoRoom(t *testing.T) {
 	s, owner := &heapStore{}, plugin.Owner{Session: "s"}
-	changes := []change{{Entry: plugin.Entry{Owner: owner, Key: "k", Text: "saved"}}, {Entry: plugin.Entry{Owner: owner, Key: "k"}}}
+	changes := []change{{Owner: owner, Key: "k", Text: "saved"}, {Owner: owner, Key: "k"}}
 	if err := s.update(plugin.Checkpoint{}, plugin.Checkpoint{Seq: 1}, changes); err != nil || len(s.owners) != 0 {
 		t.Errorf("it holds %v, %v", s.owners, err)
 	}

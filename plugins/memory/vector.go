@@ -2,9 +2,8 @@ package memory
 
 import (
 	"context"
+	"encoding/json/v2"
 	"slices"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/pkg/embedding"
 	"github.com/reel/reel/pkg/plugin"

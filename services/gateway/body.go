@@ -2,11 +2,10 @@ package gateway
 
 import (
 	"bytes"
+	"encoding/json/v2"
 	"errors"
 	"io"
 	"net/http"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/internal/jsontype"
 	"github.com/reel/reel/pkg/events"
@@ -28,7 +27,7 @@ func respond(w http.ResponseWriter, status int, body any) error {
 const maxBody = 6*events.MaxValue + 1<<20
 
 // decode reads a JSON body. An empty one leaves body as it is.
-func decode[T any](r *request, body *T) error {
+func (r *request) decode[T any](body *T) error {
 	tooLarge := protocol.Errorf(protocol.CodeTooLarge, "the message is %v", events.ErrTooLarge)
 	if r.ContentLength > maxBody {
 		return tooLarge

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/json/v2"
 	"fmt"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/internal/completions"
 	"github.com/reel/reel/pkg/events"

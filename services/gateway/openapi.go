@@ -1,12 +1,11 @@
 package gateway
 
 import (
+	"encoding/json/jsontext"
 	"net/http"
 	"reflect"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/internal/completions"
 	"github.com/reel/reel/internal/openapi"
@@ -19,8 +18,8 @@ func (g *Gateway) getOpenAPI(r *request) error { return respond(r.w, http.Status
 
 func (g *Gateway) document() *openapi.Document {
 	types := openapi.NewTypes()
-	openapi.Enum(types, events.Running, events.Waiting, events.Completed, events.Failed, events.Cancelled, events.Erased)
-	openapi.Enum(types, events.ModeQueue, events.ModeSteer, events.ModeInterrupt, events.ModeReject)
+	types.Enum(events.Running, events.Waiting, events.Completed, events.Failed, events.Cancelled, events.Erased)
+	types.Enum(events.ModeQueue, events.ModeSteer, events.ModeInterrupt, events.ModeReject)
 	document := openapi.New(openapi.Info{
 		Title: "reel", Version: version.String(), Description: "Sessions of LLM agents, each a log that can be replayed.",
 	}, types)

@@ -85,7 +85,7 @@ func (ps parameters) check(r *http.Request) error {
 }
 
 // query parses a query parameter. An absent one is the zero value.
-func query[T any](r *request, p openapi.Parameter, parse func(string) (T, error)) (value T, err error) {
+func (r *request) query[T any](p openapi.Parameter, parse func(string) (T, error)) (value T, err error) {
 	if text := r.URL.Query().Get(p.Name); text != "" {
 		if value, err = parse(text); err != nil {
 			err = protocol.Errorf(protocol.CodeInvalid, "%s cannot be %.40q", p.Name, text)

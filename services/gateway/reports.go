@@ -67,7 +67,7 @@ type reportQuery struct {
 
 func parseReport(r *request) (reportQuery, error) {
 	filter, err := client.ParseFilter(r.URL.Query().Get)
-	limit, limitErr := query(r, limitParam, func(text string) (uint64, error) { return strconv.ParseUint(text, 10, 31) })
+	limit, limitErr := r.query(limitParam, func(text string) (uint64, error) { return strconv.ParseUint(text, 10, 31) })
 	format := r.URL.Query().Get(formatParam.Name)
 	if format != "" && format != "json" && format != "csv" {
 		err = protocol.Errorf(protocol.CodeInvalid, "format %.40q is not json or csv", format)

@@ -56,7 +56,7 @@ func typed[Body, Answer any](handle func(*request, *Body) (*Answer, error)) endp
 	e.serve = func(r *request) error {
 		var body Body
 		if e.body != nil {
-			if err := decode(r, &body); err != nil {
+			if err := r.decode(&body); err != nil {
 				return err
 			}
 		}

@@ -38,7 +38,7 @@ func (g *Gateway) fork(r *request, body *protocol.ForkRequest) (*protocol.Turn, 
 
 // answer returns the turn that start concerns: at once and with that status, or with ?wait=true when it has ended or waits.
 func (g *Gateway) answer(r *request, id string, status int, start func() (api.Outcome, error)) (*protocol.Turn, error) {
-	wait, err := query(r, waitParam, strconv.ParseBool)
+	wait, err := r.query(waitParam, strconv.ParseBool)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (g *Gateway) await(r *request, id string, start func() (api.Outcome, error)
 }
 
 func (g *Gateway) getSession(r *request, _ *none) (*protocol.Turn, error) {
-	message, err := query(r, messageParam, func(text string) (uint64, error) { return strconv.ParseUint(text, 10, 64) })
+	message, err := r.query(messageParam, func(text string) (uint64, error) { return strconv.ParseUint(text, 10, 64) })
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +114,7 @@ func (g *Gateway) feedback(r *request, body *protocol.FeedbackRequest) (*protoco
 }
 
 func (g *Gateway) replay(r *request, _ *none) (*protocol.ReplayReport, error) {
-	fromSnapshot, err := query(r, snapshotParam, strconv.ParseBool)
+	fromSnapshot, err := r.query(snapshotParam, strconv.ParseBool)
 	if err != nil {
 		return nil, err
 	}

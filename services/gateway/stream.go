@@ -2,12 +2,11 @@ package gateway
 
 import (
 	"context"
+	"encoding/json/v2"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 )
 
 func accepts(r *request, mediaType string) bool {

@@ -16,7 +16,7 @@ func (k *Kernel) callCapability(e *entry, input events.Event, request *protocol.
 	}
 	address := protocol.Address{Kind: plugin.KindCapability, Name: request.Name}
 	call := &events.CapabilityCall{
-		Kind: string(address.Kind), Binding: events.Binding{Plugin: request.Name}, Arguments: string(request.Arguments), Ordinal: request.Ordinal,
+		Kind: string(address.Kind), Plugin: request.Name, Arguments: string(request.Arguments), Ordinal: request.Ordinal,
 	}
 	provider := k.roster.Find(address, func(w *presence.Worker) bool {
 		return !w.Dry && (w.Route == request.Route || request.Route == "" && !w.Guest)

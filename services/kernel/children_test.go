@@ -2,12 +2,11 @@ package kernel_test
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/client"
@@ -21,7 +20,7 @@ import (
 // team returns a fleet whose agent also has itself as the tool "peer".
 func team(t *testing.T, adjust func(*events.Agent), tools ...events.Tool) *fleet.Fleet {
 	f := fleet.New(t, append(tools, events.Tool{
-		ToolSpec: events.ToolSpec{Name: "peer", Parameters: jsontext.Value(`{"type":"object"}`)}, Binding: events.Binding{Plugin: "peer"}, Agent: true,
+		Name: "peer", Parameters: jsontext.Value(`{"type":"object"}`), Plugin: "peer", Agent: true,
 	})...)
 	f.Agent.MaxDepth = 2
 	adjust(&f.Agent)

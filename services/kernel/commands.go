@@ -2,9 +2,9 @@ package kernel
 
 import (
 	"cmp"
+	"encoding/json/v2"
 	"slices"
 
-	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 
 	"github.com/reel/reel/internal/api"

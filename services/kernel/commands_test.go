@@ -9,7 +9,6 @@ import (
 	"weak"
 
 	"github.com/reel/reel/internal/api"
-	"github.com/reel/reel/internal/bus"
 	"github.com/reel/reel/internal/client"
 	"github.com/reel/reel/internal/natstest"
 	"github.com/reel/reel/pkg/events"
@@ -81,7 +80,7 @@ func TestRefusedCommandsLeaveNoTrace(t *testing.T) {
 	wantCode(t, "a session that does not exist", err, protocol.CodeNotFound)
 	elsewhere := api.Commands((protocol.Partition("s") + 1) % protocol.Partitions)
 	for what, body := range map[string]any{"the wrong partition": api.Command{SessionID: "s"}, "a bad id": api.Command{SessionID: "a.>"}, "no command": "text"} {
-		_, err = bus.Insist[api.Outcome](f.Context(), f.Bus, elsewhere, body)
+		_, err = f.Bus.Insist[api.Outcome](f.Context(), elsewhere, body)
 		wantCode(t, what, err, protocol.CodeInvalid)
 	}
 	if after := len(f.Records("s")); after != before {

@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reel/reel/internal/bus"
 	"github.com/reel/reel/internal/natstest"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
@@ -45,7 +44,7 @@ func TestOnlyTheRightWorkerSpeaksForACall(t *testing.T) {
 		{"the winner's late result", tool("refund"), protocol.Report{Result: result, Nonce: "first"}, ""},
 	} {
 		step.report.Ref = protocol.Ref{SessionID: "s", Seq: call, Attempt: 1}
-		_, err := bus.Insist[protocol.Receipt](f.Context(), f.Bus, step.from.Report(protocol.Partition("s")), &step.report)
+		_, err := f.Bus.Insist[protocol.Receipt](f.Context(), step.from.Report(protocol.Partition("s")), &step.report)
 		wantCode(t, step.what, err, step.want)
 	}
 	var got []string

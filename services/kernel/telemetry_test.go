@@ -14,7 +14,6 @@ import (
 	"github.com/reel/reel/internal/snapshot"
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
-	"github.com/reel/reel/pkg/protocol"
 )
 
 func TestATurnThatStartsAndEndsInOneCommitHasItsSpan(t *testing.T) {
@@ -41,10 +40,10 @@ func TestATurnThatStartsAndEndsInOneCommitHasItsSpan(t *testing.T) {
 // BenchmarkObserve is what metrics add to a commit that takes a model's response and makes the next request.
 func BenchmarkObserve(b *testing.B) {
 	k, e := observedKernel()
-	e.State.Turn = &session.Turn{Queued: session.Queued{Definition: e.State.Defined}}
-	e.watches[5] = &watch{Effect: session.Effect{Address: protocol.Address{Kind: plugin.KindModel, Name: "model"}}}
+	e.State.Turn = &session.Turn{Definition: e.State.Defined}
+	e.watches[5] = &watch{Kind: plugin.KindModel, Name: "model"}
 	batch := []events.Event{
-		{Cause: 5, Payload: &events.ModelResponse{Run: events.Run{StartedAt: time.Now(), EndedAt: time.Now()}}},
+		{Cause: 5, Payload: &events.ModelResponse{StartedAt: time.Now(), EndedAt: time.Now()}},
 		{Payload: &events.ModelRequest{}},
 	}
 	b.ReportAllocs()

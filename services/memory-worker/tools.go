@@ -3,17 +3,15 @@ package memoryworker
 import (
 	"cmp"
 	"context"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/reel/reel/internal/channel"
-	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
 )
 
@@ -39,7 +37,7 @@ type arguments struct {
 func describeTools(name string) []plugin.ToolInfo {
 	tool := func(verb, description, properties, required string) plugin.ToolInfo {
 		parameters := `{"type":"object","properties":{` + properties + `},"required":[` + required + `],"additionalProperties":false}`
-		return plugin.ToolInfo{ToolSpec: events.ToolSpec{Name: name + "_" + verb, Description: description, Parameters: jsontext.Value(parameters)}, Idempotent: true}
+		return plugin.ToolInfo{Name: name + "_" + verb, Description: description, Parameters: jsontext.Value(parameters), Idempotent: true}
 	}
 	const key = `"key":{"type":"string","description":"A short name for the memory, such as home_city."}`
 	return []plugin.ToolInfo{

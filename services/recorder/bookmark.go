@@ -2,10 +2,10 @@ package recorder
 
 import (
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/reel/reel/internal/sessionlog"

@@ -69,7 +69,7 @@ func (r *Recorder) failures(request api.FailuresRequest) (reply api.Failures, er
 // clustersOf groups one session's failures, and passes each to count.
 func (rd *reader) clustersOf(row *row, count func(failure)) map[protocol.Cause]*protocol.Cluster {
 	own := map[protocol.Cause]*protocol.Cluster{}
-	for f := range entries[failure](rd, partFailures, row) {
+	for f := range rd.entries[failure](partFailures, row) {
 		count(f)
 		cause := protocol.Cause{Kind: f.Kind, Tool: f.Tool, Pattern: f.Pattern}
 		if own[cause] == nil {

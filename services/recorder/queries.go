@@ -2,11 +2,11 @@ package recorder
 
 import (
 	"cmp"
+	"encoding/json/v2"
 	"errors"
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
-	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 
 	"github.com/reel/reel/internal/api"
@@ -19,19 +19,19 @@ const pageSessions, pageClusters, pageGroups = 1000, 100, 20_000
 
 func (r *Recorder) listen() error {
 	return errors.Join(
-		serve(r, api.ListSessions, r.list),
-		serve(r, api.SumUsage, r.usage),
-		serve(r, api.ListFailures, r.failures),
-		serve(r, api.Seek, r.seek),
-		serve(r, api.ListRunning, r.running),
-		serve(r, api.GetSnapshot, func(id string) (reply api.Snapshot, err error) {
+		r.serve(api.ListSessions, r.list),
+		r.serve(api.SumUsage, r.usage),
+		r.serve(api.ListFailures, r.failures),
+		r.serve(api.Seek, r.seek),
+		r.serve(api.ListRunning, r.running),
+		r.serve(api.GetSnapshot, func(id string) (reply api.Snapshot, err error) {
 			_, err = get(r.store, keySnapshot(id), &reply.Data)
 			return reply, err
 		}),
 	)
 }
 
-func serve[Request, Reply any](r *Recorder, subject string, answer func(Request) (Reply, error)) error {
+func (r *Recorder) serve[Request, Reply any](subject string, answer func(Request) (Reply, error)) error {
 	sub, err := r.Bus.Conn.QueueSubscribe(subject, api.RecorderQueue, func(msg *nats.Msg) {
 		go func() {
 			r.inUse.RLock()

@@ -2,12 +2,12 @@ package recorder
 
 import (
 	"cmp"
+	"encoding/json/v2"
 	"errors"
 	"iter"
 	"math"
 
 	"github.com/cockroachdb/pebble/v2"
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/pkg/protocol"
 )
@@ -90,7 +90,7 @@ type entry interface {
 }
 
 // entries yields the charges or failures that are a session's own, and that the filter does not rule out.
-func entries[E entry](rd *reader, p part, row *row) iter.Seq[E] {
+func (rd *reader) entries[E entry](p part, row *row) iter.Seq[E] {
 	return func(yield func(E) bool) {
 		for piece := range rd.pieces(p, row) {
 			var list []E

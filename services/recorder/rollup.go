@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"math"
@@ -8,7 +9,6 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/pkg/events"

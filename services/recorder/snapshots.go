@@ -1,8 +1,9 @@
 package recorder
 
 import (
+	"encoding/json/jsontext"
+
 	"github.com/cockroachdb/pebble/v2"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/internal/snapshot"
 	"github.com/reel/reel/pkg/events"

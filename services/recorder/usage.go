@@ -28,7 +28,7 @@ func (r *Recorder) usage(request api.UsageRequest) (reply api.Usage, err error) 
 // usedBy yields what a session used within the filter: its few cells if they can tell, or else each of its charges.
 func (rd *reader) usedBy(row *row) iter.Seq[charge] {
 	if row.Long || splits(rd.filter.Since, row.Cells) {
-		return entries[charge](rd, partCharges, row)
+		return rd.entries[charge](partCharges, row)
 	}
 	return rd.picked(row.Cells)
 }

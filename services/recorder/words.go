@@ -2,13 +2,13 @@ package recorder
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"iter"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 

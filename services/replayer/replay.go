@@ -5,11 +5,10 @@ package replayer
 
 import (
 	"bytes"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"reflect"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/pkg/events"

@@ -2,10 +2,10 @@ package replayer
 
 import (
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"runtime"
 
-	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 
 	"github.com/reel/reel/internal/api"

@@ -2,13 +2,12 @@ package access_test
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/internal/node"
 	"github.com/reel/reel/pkg/events"
@@ -38,7 +37,7 @@ agents:
 type invoices struct{}
 
 func (invoices) Tools() []plugin.ToolInfo {
-	return []plugin.ToolInfo{{ToolSpec: events.ToolSpec{Name: "invoices", Parameters: jsontext.Value(`{"type":"object"}`)}}}
+	return []plugin.ToolInfo{{Name: "invoices", Parameters: jsontext.Value(`{"type":"object"}`)}}
 }
 
 func (invoices) Call(_ context.Context, call plugin.ToolCall) (plugin.ToolResult, error) {
@@ -48,7 +47,7 @@ func (invoices) Call(_ context.Context, call plugin.ToolCall) (plugin.ToolResult
 func TestAFleetWorksWithOnlyItsRights(t *testing.T) {
 	g := startGuarded(t)
 	team, err := worker.Serve(g.connect("billing"), worker.Service{
-		Address: protocol.Address{Kind: plugin.KindTool, Name: "invoices"}, Handle: worker.ToolHandler(invoices{}),
+		Kind: plugin.KindTool, Name: "invoices", Handle: worker.ToolHandler(invoices{}),
 		Offer: func() protocol.Offer {
 			return protocol.Offer{Timeout: events.Duration(time.Minute), Tools: invoices{}.Tools()}
 		},

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bufio"
+	"encoding/json/v2"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -10,8 +11,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/internal/completions"
 	"github.com/reel/reel/internal/testenv"

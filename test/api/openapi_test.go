@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"cmp"
+	"encoding/json/v2"
 	"fmt"
 	"mime"
 	"net/http"
@@ -11,8 +12,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/internal/openapi"
 	"github.com/reel/reel/internal/telemetry"
@@ -47,7 +46,7 @@ func conforming(t *testing.T, api http.Handler, tap func([]byte)) http.Handler {
 		return compiled.Check(value)
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		sent := &copying{StatusWriter: telemetry.StatusWriter{ResponseWriter: w}, tap: tap}
+		sent := &copying{ResponseWriter: w, tap: tap}
 		api.ServeHTTP(sent, r)
 		method, path, _ := strings.Cut(r.Pattern, " ")
 		operation := document.Paths[path][strings.ToLower(method)]

@@ -4,6 +4,7 @@ package chaos
 
 import (
 	"context"
+	"encoding/json/v2"
 	"fmt"
 	"hash/crc32"
 	"math/rand/v2"
@@ -12,8 +13,6 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"

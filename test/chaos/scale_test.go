@@ -4,14 +4,13 @@ package chaos
 
 import (
 	"bytes"
+	"encoding/json/v2"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/natstest"

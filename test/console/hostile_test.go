@@ -1,6 +1,7 @@
 package console
 
 import (
+	"encoding/json/v2"
 	"fmt"
 	"html"
 	"net/http"
@@ -11,7 +12,6 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"

@@ -2,14 +2,12 @@ package crash
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/reel/reel/internal/bus"
 	"github.com/reel/reel/pkg/protocol"
 	"github.com/reel/reel/test/fleet"
 )
@@ -49,7 +47,7 @@ func (e *echo) repeatAll() error {
 	reports := slices.Clone(e.reports)
 	e.mu.Unlock()
 	for _, m := range reports {
-		_, err := bus.Insist[protocol.Receipt](e.fleet.Context(), e.fleet.Bus, m.subject, m.body)
+		_, err := e.fleet.Bus.Insist[protocol.Receipt](e.fleet.Context(), m.subject, m.body)
 		if err != nil && !protocol.Is(err, protocol.CodeClosed) {
 			return err
 		}

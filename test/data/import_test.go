@@ -4,14 +4,13 @@
 package data
 
 import (
+	"encoding/json/v2"
 	"os"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/internal/api"
 	"github.com/reel/reel/internal/client"

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/json/jsontext"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -11,8 +12,6 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf16"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"

@@ -3,12 +3,11 @@
 package e2e
 
 import (
+	"encoding/json/v2"
 	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/internal/testenv"
 	"github.com/reel/reel/pkg/events"

@@ -3,11 +3,10 @@
 package e2e
 
 import (
+	"encoding/json/v2"
 	"fmt"
 	"slices"
 	"testing"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"

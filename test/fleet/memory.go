@@ -3,7 +3,6 @@ package fleet
 import (
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"
-	"github.com/reel/reel/pkg/protocol"
 	"github.com/reel/reel/pkg/worker"
 	memoryworker "github.com/reel/reel/services/memory-worker"
 )
@@ -22,7 +21,7 @@ func (p *Process) Memory(name string, backend plugin.Memory) *Process {
 	memory, err := memoryworker.Start(name, backend, p.Bus, p.log(), quiet)
 	must(p.fleet.t, err)
 	p.stops = append(p.stops, memory.Stop)
-	for _, service := range memory.Services(worker.Service{Address: protocol.Address{Name: name}}) {
+	for _, service := range memory.Services(worker.Service{Name: name}) {
 		p.serve(service.Kind, bind(name), worker.Service{Handle: service.Handle})
 	}
 	return p

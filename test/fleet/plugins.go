@@ -38,7 +38,7 @@ func Obedient(_ context.Context, call plugin.ModelCall) (events.ModelResponse, e
 
 // Unsafe defines a tool that must never run twice.
 func Unsafe(name string) events.Tool {
-	return events.Tool{ToolSpec: events.ToolSpec{Name: name}, Binding: bind(name)}
+	return events.Tool{Name: name, Binding: bind(name)}
 }
 
 // Idempotent defines a tool that may be retried.

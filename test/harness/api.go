@@ -2,13 +2,12 @@ package harness
 
 import (
 	"context"
+	"encoding/json/v2"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
 	"testing"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/protocol"

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"encoding/json/v2"
 	"os"
 	"os/exec"
 	"strings"
@@ -9,8 +10,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/pkg/protocol"
 )

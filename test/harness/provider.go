@@ -1,13 +1,12 @@
 package harness
 
 import (
+	"encoding/json/v2"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/go-json-experiment/json"
 )
 
 // Message is a Chat Completions message.

@@ -27,7 +27,8 @@ func TestThePythonWorker(t *testing.T) {
 
 func TestTheTypeScriptWorker(t *testing.T) {
 	t.Parallel()
-	testNotesWorker(t, testenv.Program(t, "node"), example(t, "typescript/dist/main.js"))
+	example(t, "typescript/node_modules")
+	testNotesWorker(t, testenv.Program(t, "node"), example(t, "typescript/src/main.ts"))
 }
 
 func testNotesWorker(t *testing.T, program, script string) {

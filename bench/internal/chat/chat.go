@@ -1,7 +1,7 @@
 // Package chat is as much of the Chat Completions format as the mock model and the peers' agents need.
 package chat
 
-import "github.com/go-json-experiment/json/jsontext"
+import "encoding/json/jsontext"
 
 // Request asks for the next message.
 type Request struct {

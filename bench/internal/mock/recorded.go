@@ -1,13 +1,12 @@
 package mock
 
 import (
+	"encoding/json/v2"
 	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/bench/internal/chat"
 	"github.com/reel/reel/internal/transcript"

@@ -2,13 +2,12 @@ package mock
 
 import (
 	"bytes"
+	"encoding/json/v2"
 	"fmt"
 	"net/http"
 	"strconv"
 	"sync"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/bench/internal/chat"
 )

@@ -4,11 +4,10 @@ package web
 import (
 	"bytes"
 	"context"
+	"encoding/json/v2"
 	"fmt"
 	"io"
 	"net/http"
-
-	"github.com/go-json-experiment/json"
 )
 
 // Token goes with every call. reel is started with it, and the others ignore it.

@@ -3,12 +3,12 @@ package main
 
 import (
 	"context"
+	"encoding/json/v2"
 	"log"
 	"net/http"
 	"os"
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/bench/internal/chat"
 	"github.com/reel/reel/bench/peers/loop"

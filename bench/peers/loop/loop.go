@@ -3,10 +3,9 @@ package loop
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"errors"
 	"os"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/bench/internal/chat"
 	"github.com/reel/reel/bench/internal/web"

@@ -13,7 +13,7 @@ NOTES = Path("notes.txt")
 
 async def add_note(call: Call) -> str:
     def append() -> None:
-        with NOTES.open("a", encoding="utf-8") as file:
+        with NOTES.open("a") as file:
             file.write(call["arguments"]["text"] + "\n")
 
     await asyncio.to_thread(append)
@@ -22,7 +22,7 @@ async def add_note(call: Call) -> str:
 
 async def read_notes(_: Call) -> str:
     try:
-        return await asyncio.to_thread(NOTES.read_text, encoding="utf-8")
+        return await asyncio.to_thread(NOTES.read_text)
     except FileNotFoundError:
         raise ToolError("there are no notes yet") from None
 

@@ -57,7 +57,7 @@ class Receipt(TypedDict, total=False):
     work: Work
 
 
-Report = Mapping[str, object]
+type Report = Mapping[str, object]
 
 
 class ToolError(Exception):
@@ -85,7 +85,7 @@ class Tool:
 class Job:
     """One delivery of work."""
 
-    def __init__(self, worker: "Worker", work: Work) -> None:
+    def __init__(self, worker: Worker, work: Work) -> None:
         self.worker, self.work = worker, work
         self.ref = Ref(session_id=work["session_id"], seq=work["seq"], attempt=work["attempt"])
         self.nonce = secrets.token_hex(8)
@@ -140,7 +140,7 @@ class Job:
                 reply = await bus.request(
                     self.worker.client, subject, {**self.ref, "nonce": self.nonce, **report}, patience
                 )
-            except (TimeoutError, nats.errors.Error):
+            except TimeoutError, nats.errors.Error:
                 reply, patience = b"", patience * 1.25
             if reply:
                 receipt: Receipt = json.loads(reply)

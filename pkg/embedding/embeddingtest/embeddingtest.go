@@ -2,14 +2,13 @@
 package embeddingtest
 
 import (
+	"encoding/json/v2"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
-
-	"github.com/go-json-experiment/json"
 )
 
 // Server embeds a text by the topics that it mentions.

@@ -3,9 +3,8 @@ package chat
 import (
 	"bytes"
 	"cmp"
+	"encoding/json/jsontext"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/pkg/provider"
 )

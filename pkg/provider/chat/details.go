@@ -2,8 +2,7 @@ package chat
 
 import (
 	"cmp"
-
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 
 	"github.com/reel/reel/pkg/provider"
 )

@@ -2,10 +2,9 @@ package rerank
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // findList returns where the passages are, so that the text around them can stay as it is. The range is empty if there are none.

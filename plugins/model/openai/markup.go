@@ -2,11 +2,10 @@ package openai
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"regexp"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/provider"

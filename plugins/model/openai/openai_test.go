@@ -1,12 +1,11 @@
 package openai
 
 import (
+	"encoding/json/v2"
 	"os"
 	"reflect"
 	"strings"
 	"testing"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/internal/testenv"
 	"github.com/reel/reel/pkg/events"

@@ -2,9 +2,8 @@ package openai
 
 import (
 	"context"
+	"encoding/json/v2"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"

@@ -2,9 +2,8 @@ package openairesponses
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/provider"

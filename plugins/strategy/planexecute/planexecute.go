@@ -4,11 +4,10 @@ package planexecute
 import (
 	"cmp"
 	"context"
+	"encoding/json/v2"
 	"fmt"
 	"regexp"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"

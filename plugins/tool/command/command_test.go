@@ -4,13 +4,12 @@ package command_test
 
 import (
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"reflect"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/reel/reel/pkg/events"
 	"github.com/reel/reel/pkg/plugin"

@@ -2,12 +2,12 @@ package mcp
 
 import (
 	"crypto/sha256"
+	"encoding/json/v2"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 
-	"github.com/go-json-experiment/json"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/reel/reel/pkg/events"

@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	stdjson "encoding/json" // the SDK keeps exact numbers in this package's Number
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/reel/reel/pkg/events"

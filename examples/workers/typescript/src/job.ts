@@ -6,8 +6,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 import type { NatsConnection } from "@nats-io/transport-node";
 
-import { request } from "./bus.js";
-import type { Call, Failure, Receipt, Ref, Report, Work } from "./protocol.js";
+import { request } from "./bus.ts";
+import type { Call, Failure, Receipt, Ref, Report, Work } from "./protocol.ts";
 
 const maxResult = 16 << 20;
 
@@ -33,11 +33,11 @@ export class ToolError extends Error {}
 
 /** The kernel's final no to a report. */
 class Refused extends Error {
-  constructor(
-    readonly code: string,
-    message: string,
-  ) {
+  readonly code: string;
+
+  constructor(code: string, message: string) {
     super(message);
+    this.code = code;
   }
 }
 
@@ -49,12 +49,14 @@ export class Job {
   /** It never rejects. */
   readonly done: Promise<void>;
   private readonly nonce = randomUUID();
+  private readonly client: NatsConnection;
+  private readonly plugin: Plugin;
+  private readonly work: Work;
 
-  constructor(
-    private readonly client: NatsConnection,
-    private readonly plugin: Plugin,
-    private readonly work: Work,
-  ) {
+  constructor(client: NatsConnection, plugin: Plugin, work: Work) {
+    this.client = client;
+    this.plugin = plugin;
+    this.work = work;
     this.ref = { session_id: work.session_id, seq: work.seq, attempt: work.attempt };
     this.done = this.run().catch((error: unknown) => {
       // "closed" is routine: the call is over, or another worker has it.

@@ -4,9 +4,9 @@ import { existsSync } from "node:fs";
 import { appendFile, readFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { connect } from "./bus.js";
-import { ToolError, type Tool } from "./job.js";
-import { Worker } from "./worker.js";
+import { connect } from "./bus.ts";
+import { ToolError, type Tool } from "./job.ts";
+import { Worker } from "./worker.ts";
 
 const notes = "notes.txt";
 

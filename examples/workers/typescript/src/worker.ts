@@ -1,15 +1,14 @@
 // The work loop of a reel tool worker, as docs/worker-protocol.md describes it.
 
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import type { Msg, NatsConnection, Subscription } from "@nats-io/transport-node";
 
-import { send } from "./bus.js";
-import { Job, type Plugin } from "./job.js";
-import { version, type Ref, type Work } from "./protocol.js";
+import { send } from "./bus.ts";
+import { Job, type Plugin } from "./job.ts";
+import { version, type Ref, type Work } from "./protocol.ts";
 
 /** How many seconds a draining worker tries to reach a kernel. */
 const lastWords = 20;
@@ -25,16 +24,18 @@ export class Worker {
   private readonly id = randomUUID();
   private readonly jobs = new Map<string, Job>();
   private state: "" | "draining" | "gone" = "";
+  private readonly client: NatsConnection;
+  private readonly plugin: Plugin;
 
-  constructor(
-    private readonly client: NatsConnection,
-    private readonly plugin: Plugin,
-  ) {}
+  constructor(client: NatsConnection, plugin: Plugin) {
+    this.client = client;
+    this.plugin = plugin;
+  }
 
   /** Serves until SIGTERM or Ctrl-C, and then finishes the calls that have started. */
   async serve(): Promise<void> {
     const to = `reel.to.tool.${this.plugin.name}`;
-    const stop = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
+    const stop = new Promise((resolve) => process.once("SIGTERM", resolve).once("SIGINT", resolve));
     this.listen(`${to}.abort`, this.onAbort);
     this.listen("reel.rollcall", this.beat);
     const queue = this.listen(`${to}.work.any`, this.onWork, "workers");
