@@ -80,8 +80,8 @@ func filesInOrder(path string) (files []string, _ error) {
 		}
 		file := filepath.Join(path, entry.Name())
 		files, firsts[file] = append(files, file), math.MaxUint64 // one that is empty may be about to get the next batch
-		for line := range wholeLines(file) {                      // what is wrong with it is said when it is read
-			if batch, err := heads.Parse(line.Text); err == nil {
+		for line, unread := range wholeLines(file) {              // what is wrong with it is said when it is read
+			if batch, err := heads.Parse(line.Text); unread == nil && err == nil {
 				firsts[file] = batch.Number
 				break
 			}

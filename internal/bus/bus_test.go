@@ -78,7 +78,7 @@ func TestABodyThatMissesAPartIsDroppedWholeAndSentAgain(t *testing.T) {
 				}
 				return natstest.Pass
 			})
-			if got, err := link.Bus.Insist[reply](t.Context(), "ask", want); err != nil || got.Text != want || parts.Load() < 6 {
+			if got, err := link.Insist[reply](t.Context(), "ask", want); err != nil || got.Text != want || parts.Load() < 6 {
 				t.Errorf("got %d bytes after %d parts (%v)", len(got.Text), parts.Load(), err)
 			}
 		})
@@ -110,7 +110,7 @@ func TestInsistRidesOutAnOutage(t *testing.T) {
 			return echo(request)
 		})
 	})
-	if got, err := link.Bus.Insist[reply](t.Context(), "ask", "hi"); err != nil || got != (reply{Text: "hi"}) {
+	if got, err := link.Insist[reply](t.Context(), "ask", "hi"); err != nil || got != (reply{Text: "hi"}) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

@@ -24,13 +24,13 @@ type ChatRequest struct {
 	SafetyID      string            `json:"safety_identifier,omitzero" jsonschema:"Stands in for user."`
 	Metadata      map[string]string `json:"metadata,omitempty" jsonschema:"The session's labels."`
 	// Rest is passed over, unless it is among the demands.
-	Rest map[string]jsontext.Value `json:",embed"` //nolint:staticcheck // this version of the library has the option
+	Rest map[string]jsontext.Value `json:",embed"`
 }
 
 // StreamOptions shapes a stream.
 type StreamOptions struct {
 	IncludeUsage bool           `json:"include_usage,omitzero" jsonschema:"End with a chunk that has the usage and no choices."`
-	Rest         jsontext.Value `json:",embed"` //nolint:staticcheck // this version of the library has the option
+	Rest         jsontext.Value `json:",embed"`
 }
 
 const (

@@ -73,7 +73,7 @@ func (p *Plugin) isDefault(n *node, s *shape) bool {
 	}
 	value := scalarJSON(n.text, n.plain, s)
 	if s.Default != nil {
-		return bytes.Equal(value, canonicalJSON(jsontext.Value(s.Default)))
+		return bytes.Equal(value, canonicalJSON(s.Default))
 	}
 	return derived && s.Type != "" && slices.Contains([]string{`""`, "0", "false"}, string(value)) // a pointer has Types instead
 }

@@ -113,7 +113,7 @@ func (v *sessionView) traceLink() string {
 	if v.console.Jaeger == "" || trace == "" {
 		return ""
 	}
-	if message, _ := v.story.latest[*events.UserMessage](v.selected.Seq); message != nil && message.Actor == imported.Actor {
+	if message, _ := v.latest[*events.UserMessage](v.selected.Seq); message != nil && message.Actor == imported.Actor {
 		return "" // the turn never ran here
 	}
 	return strings.TrimSuffix(v.console.Jaeger, "/") + "/trace/" + url.PathEscape(trace)

@@ -11,12 +11,12 @@ import (
 type hook struct{ *instance }
 
 func (h hook) Advise(ctx context.Context, turn *plugin.Turn) (events.Advice, error) {
-	return h.instance.query[events.Advice](ctx, methodAdvise, turn, nil)
+	return h.query[events.Advice](ctx, methodAdvise, turn, nil)
 }
 
 // strategy is an instance as a plugin.Strategy.
 type strategy struct{ *instance }
 
 func (s strategy) Next(ctx context.Context, turn *plugin.Turn) (plugin.Step, error) {
-	return s.instance.query[plugin.Step](ctx, methodNext, turn, nil)
+	return s.query[plugin.Step](ctx, methodNext, turn, nil)
 }

@@ -19,7 +19,7 @@ func (m model) Generate(ctx context.Context, call plugin.ModelCall) (events.Mode
 	if err != nil {
 		return events.ModelResponse{}, err
 	}
-	response, err := m.instance.query[events.ModelResponse](ctx, methodGenerate, jsontext.Value(body), handlers{
+	response, err := m.query[events.ModelResponse](ctx, methodGenerate, jsontext.Value(body), handlers{
 		methodDelta: handler(func(_ context.Context, delta plugin.Delta) (struct{}, error) {
 			call.Emit(delta)
 			return struct{}{}, nil

@@ -47,7 +47,7 @@ func (t toolset) Tools() []plugin.ToolInfo { return t.current.Load().catalog }
 
 func (t toolset) Call(ctx context.Context, call plugin.ToolCall) (plugin.ToolResult, error) {
 	call.Tool = strings.TrimPrefix(call.Tool, t.env.Name+"_")
-	return t.instance.query[plugin.ToolResult](ctx, methodCall, call, nil)
+	return t.query[plugin.ToolResult](ctx, methodCall, call, nil)
 }
 
 // CanProbe is true, since each tool says for itself whether it can be probed.
@@ -55,7 +55,7 @@ func (t toolset) CanProbe() bool { return true }
 
 func (t toolset) Probe(ctx context.Context, call plugin.ToolCall) (plugin.Finding, error) {
 	call.Tool = strings.TrimPrefix(call.Tool, t.env.Name+"_")
-	answer, err := t.instance.query[jsontext.Value](ctx, methodProbe, call, nil)
+	answer, err := t.query[jsontext.Value](ctx, methodProbe, call, nil)
 	if err != nil {
 		return plugin.Finding{}, err
 	}

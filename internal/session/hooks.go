@@ -25,7 +25,7 @@ func (t *transition) consultHooks(point events.Point, call *Call, from int) {
 			t.askWorker(who, plugin.KindHook, hook.Worker, t.subject(call))
 			return
 		}
-		advice, err := t.Machine.callPure(hook.Use, hook.Settings, func(h plugin.Hook) (events.Advice, error) {
+		advice, err := t.callPure(hook.Use, hook.Settings, func(h plugin.Hook) (events.Advice, error) {
 			return h.Advise(context.Background(), t.view(who, call))
 		})
 		if !t.follow(who, call, advice, err) {

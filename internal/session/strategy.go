@@ -21,7 +21,7 @@ func (t *transition) consultStrategy() {
 		t.askWorker(theStrategy, plugin.KindStrategy, spec.Worker, t.Turn.Cause)
 		return
 	}
-	t.take(t.Machine.callPure(spec.Use, spec.Settings, func(s plugin.Strategy) (events.Step, error) {
+	t.take(t.callPure(spec.Use, spec.Settings, func(s plugin.Strategy) (events.Step, error) {
 		return s.Next(context.Background(), t.view(theStrategy, nil))
 	}))
 }

@@ -26,7 +26,7 @@ func Encode(lines []byte) []byte {
 	if len(lines) == 0 {
 		return nil
 	}
-	return dictionary().Encode(nil, lines)
+	return dictionary().Encode(nil, lines) //nolint:staticcheck // its successor, MinLZ, has no dictionaries
 }
 
 // Decode undoes Encode. Of bytes that are no such message it returns nothing, which no reader takes for a commit.

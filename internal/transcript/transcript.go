@@ -67,7 +67,7 @@ type line struct {
 		Function events.ToolSpec `json:"function"`
 	} `json:"tools"`
 	Functions []events.ToolSpec         `json:"functions"`
-	Others    map[string]jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this option
+	Others    map[string]jsontext.Value `json:",embed"`
 }
 
 // Parse reads one line of a file of transcripts.

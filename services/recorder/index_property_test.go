@@ -102,7 +102,7 @@ func (r *Recorder) sumCharges(request api.UsageRequest) (api.Usage, error) {
 	report := &report{request: &request, rows: api.UsageRows{}}
 	_, err := r.answer(&request.ListRequest, func(p *page) {
 		p.scan(func(row *row) bool {
-			report.add(&row.Summary, 1, p.reader.entries[charge](partCharges, row))
+			report.add(&row.Summary, 1, p.entries[charge](partCharges, row))
 			return false
 		})
 	})

@@ -14,7 +14,7 @@ type detail struct {
 	Text    jsontext.Value `json:"text"`
 	Summary jsontext.Value `json:"summary"`
 	// Rest holds the signature, the encrypted data and whatever else must go back.
-	Rest map[string]jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this JSON package's tags
+	Rest map[string]jsontext.Value `json:",embed"`
 }
 
 // block is the fragments of one detail, merged.
@@ -23,7 +23,7 @@ type block struct {
 	Index   int                       `json:"index"`
 	Text    string                    `json:"text,omitzero"`
 	Summary string                    `json:"summary,omitzero"`
-	Rest    map[string]jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this JSON package's tags
+	Rest    map[string]jsontext.Value `json:",embed"`
 
 	text, summary provider.Text
 }

@@ -101,7 +101,7 @@ type writtenCall struct {
 	Name      string         `json:"name"`
 	Arguments jsontext.Value `json:"arguments"`
 	// Other holds members that do not belong, such as arguments in the wrong place.
-	Other jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this JSON package's tags
+	Other jsontext.Value `json:",embed"`
 }
 
 var writtenName = regexp.MustCompile(`"name"\s*:\s*"([\w-]{1,64})"`)
