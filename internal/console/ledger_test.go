@@ -83,3 +83,13 @@ func TestTheTotalsCountFailedAttempts(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+// An imported reply has no times either.
+func TestOnlyARequestThatGotNoReplyIsLabelledSo(t *testing.T) {
+	for want, answer := range map[string]events.Payload{"no reply": &events.ModelError{}, "": &events.ModelResponse{}} {
+		s := &story{records: []events.Record{{Seq: 1, Payload: &events.ModelRequest{}}, {Seq: 2, Cause: 1, Payload: answer}}}
+		if b, _ := s.bar(s.event(1)); b.label != want {
+			t.Errorf("a %T is labelled %q, want %q", answer, b.label, want)
+		}
+	}
+}

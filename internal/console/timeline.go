@@ -118,8 +118,10 @@ func (s *story) bar(e *events.Record) (b bar, ok bool) {
 	}
 	b.to, b.tone = answer.Seq, tone(answer)
 	b.title = strings.TrimSpace(b.label + " " + duration(took(answer)))
-	if b.lane == laneModel { // the name is nearly always the same
-		b.label = cmp.Or(duration(took(answer)), "no reply")
+	if answer.Type() == events.TypeModelError {
+		b.label = "no reply"
+	} else if b.lane == laneModel { // the name is nearly always the same
+		b.label = duration(took(answer))
 	}
 	return b, true
 }
